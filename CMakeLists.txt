@@ -30,10 +30,10 @@ set(KMODEL_HELPER_DIR lib/kmodel)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# km_folder(NAME FOLDER...): the static library km_NAME, from the C files of these folders.
+# km_folder(NAME FOLDER...): the static library km_NAME, from the C files in and below them.
 function(km_folder name)
   list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   list(FILTER sources EXCLUDE REGEX /main\\.c$)
   add_library(km_${name} STATIC ${sources})
   target_link_libraries(km_${name} PRIVATE km_flags)
@@ -42,14 +42,13 @@ endfunction()
 km_folder(support support)
 target_link_libraries(km_support PUBLIC dep::iberty dep::unistring dep::xxhash m)
 
-km_folder(core model model/stats devices)
+km_folder(core model devices)
 file(GLOB device_files CONFIGURE_DEPENDS devices/architectures/*.ini devices/products/*.ini)
 km_embed(km_core km_device_files ${device_files})
 target_link_libraries(km_core PUBLIC km_support dep::gsl dep::iniparser)
 
-km_folder(cli cli cli/commands cli/occupancy cli/page cli/render cli/report collector collector/formats
-          collector/formats/binary collector/run plots)
-file(GLOB page_files CONFIGURE_DEPENDS cli/page/*.html cli/page/*.css cli/page/*.js)
+km_folder(cli analysis cli collector/run formats plots views)
+file(GLOB page_files CONFIGURE_DEPENDS views/page/*.html views/page/*.css views/page/*.js)
 km_embed(km_cli km_page_files ${page_files})
 target_link_libraries(km_cli PUBLIC km_core dep::csv dep::elf dep::lz4
                       dep::sqlite3 dep::yajl dep::z dep::zstd Threads::Threads)

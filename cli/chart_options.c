@@ -1,12 +1,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/chart.h"
 #include "model/device.h"
 #include "plots/gnuplot.h"
 #include "support/output.h"
 #include "support/text.h"
 #include "support/units.h"
+#include "views/chart.h"
 
 static bool parse_top(const struct option_spec *spec, const char *text, void *field,
                       struct km_error *error)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "model/names.h"
+#include "model/profile/names.h"
 #include "support/pattern.h"
 #include "support/text.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/measure.h"
+#include "cli/live/measure.h"
 #include "collector/run/machine.h"
 #include "devices/match.h"
 #include "model/device.h"

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "cli/help.h"
+#include "cli/live/names.h"
 #include "cli/message.h"
-#include "cli/names.h"
 #include "support/text.h"
 
 const struct command *const commands[] = {

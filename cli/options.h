@@ -1,8 +1,8 @@
 /* The command line. An option means the same in every command that takes it. */
 #pragma once
 
-#include "cli/chart.h"
-#include "cli/measure.h"
+#include "cli/live/measure.h"
+#include "views/chart.h"
 
 struct input_options {
     struct texts devices, kernels;

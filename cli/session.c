@@ -4,17 +4,17 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "analysis/select.h"
 #include "cli/declared.h"
-#include "cli/filter.h"
+#include "cli/live/names.h"
 #include "cli/message.h"
-#include "cli/names.h"
-#include "collector/formats/occ.h"
-#include "collector/read.h"
 #include "collector/run/command.h"
 #include "devices/catalogue.h"
 #include "devices/match.h"
-#include "model/details.h"
+#include "formats/occ/occ.h"
+#include "formats/read.h"
 #include "model/device.h"
+#include "model/metrics/details.h"
 #include "support/output.h"
 #include "support/process.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "cli/render/render.h"
+#include "views/render/render.h"
 
 /* A device that --device named. */
 struct asked_device {

@@ -1,7 +1,7 @@
 # libkmodel: the occupancy and roofline arithmetic and the devices, with no GSL.
 file(GLOB device_sources CONFIGURE_DEPENDS devices/*.c)
-add_library(libkmodel SHARED ${device_sources} model/device.c model/occupancy.c model/roofs.c
-            model/tuning.c support/error.c support/memory.c support/text.c support/units.c)
+add_library(libkmodel SHARED ${device_sources} model/device.c model/occupancy/occupancy.c model/roofline/roofs.c
+            model/occupancy/tuning.c support/error.c support/memory.c support/text.c support/units.c)
 km_embed(libkmodel km_device_files ${device_files})
 add_library(kmodel::kmodel ALIAS libkmodel)
 set_target_properties(libkmodel PROPERTIES OUTPUT_NAME kmodel EXPORT_NAME kmodel

@@ -1,7 +1,7 @@
 /* The charts. Each fills a new sheet from the model's records; gnuplot.h turns that into bytes. */
 #pragma once
 
-#include "model/change.h"
+#include "analysis/diff/change.h"
 #include "plots/sheet.h"
 
 /* What a user asked for. Zero leaves the choice to the chart. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/advice.h"
+#include "model/occupancy/advice.h"
 #include "support/units.h"
 
 static const struct {

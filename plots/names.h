@@ -1,7 +1,7 @@
 /* The order and the names of the kernels of one chart. */
 #pragma once
 
-#include "model/analysis.h"
+#include "analysis/analysis.h"
 #include "plots/sheet.h"
 
 /* The view's kernels by falling time, however the view ranks them. The sheet owns the array. */

@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/describe.h"
 #include "cli/message.h"
-#include "cli/roofs.h"
 #include "devices/catalogue.h"
 #include "devices/ini.h"
 #include "model/device.h"
 #include "support/output.h"
+#include "views/describe.h"
+#include "views/roofs.h"
 
 static int by_architecture(const void *a, const void *b)
 {

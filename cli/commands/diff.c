@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
-#include "cli/changes.h"
 #include "cli/command.h"
 #include "cli/message.h"
-#include "cli/occupancy/occupancy.h"
+#include "views/changes.h"
+#include "views/occupancy/occupancy.h"
 
 #define USUAL_THRESHOLD 0.05
 

@@ -1,8 +1,8 @@
-#include "cli/occupancy/occupancy.h"
+#include "views/occupancy/occupancy.h"
 #include "cli/command.h"
-#include "cli/describe.h"
 #include "cli/message.h"
 #include "support/text.h"
+#include "views/describe.h"
 
 /* Further launches of a table are counted, not explained one by one. */
 enum { MOST_EXPLAINED = 8 };

@@ -1,13 +1,13 @@
 #include <stdlib.h>
 
-#include "cli/caveats.h"
+#include "analysis/select.h"
 #include "cli/command.h"
-#include "cli/filter.h"
 #include "cli/message.h"
-#include "cli/page/page.h"
-#include "cli/report/report.h"
 #include "devices/match.h"
 #include "model/device.h"
+#include "views/caveats.h"
+#include "views/page/page.h"
+#include "views/report/report.h"
 
 static bool is_kept(const struct km_kernel *kernel, const void *context)
 {

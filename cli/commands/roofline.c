@@ -1,10 +1,10 @@
-#include "cli/caveats.h"
 #include "cli/command.h"
-#include "cli/describe.h"
+#include "cli/live/names.h"
 #include "cli/message.h"
-#include "cli/names.h"
-#include "cli/roofs.h"
 #include "model/device.h"
+#include "views/caveats.h"
+#include "views/describe.h"
+#include "views/roofs.h"
 
 /* More devices than this get a row each, not every roof. */
 enum { FEW_DEVICES = 4 };

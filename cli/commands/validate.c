@@ -1,8 +1,8 @@
-#include "cli/checks.h"
+#include "analysis/checks/checks.h"
 #include "cli/command.h"
-#include "cli/describe.h"
 #include "cli/message.h"
 #include "model/device.h"
+#include "views/describe.h"
 
 static const struct column columns[] = {
     {NULL, "kernel"},

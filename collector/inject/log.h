@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/kernel.h"
+#include "model/profile/kernel.h"
 #include "support/error.h"
 
 bool km_log_create(const char *folder);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/inject/function.h"
-#include "model/kernel.h"
+#include "model/profile/kernel.h"
 
 struct km_target {
     const struct km_known_function *function;

@@ -10,7 +10,7 @@
 #include "collector/inject/log.h"
 #include "collector/inject/nvtx.h"
 #include "collector/inject/ticker.h"
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 enum { BUFFER_BYTES = 1 << 20, FLUSH_PERIOD_NS = 100000000, MOST_OFFERED_FLUSHES = 64 };
 enum { LABELS = 1 << 20, OMITTED = INT32_MAX };

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "model/kernel.h"
+#include "model/profile/kernel.h"
 
 /* Each cuts the next field from `*rest`. One that is missing or malformed is "", -1 or NaN. */
 char *km_field_text(char **rest);

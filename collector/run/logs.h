@@ -1,7 +1,7 @@
 /* Reading the logs of a finished run into a profile. */
 #pragma once
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 struct km_outcome {
     int processes; /* that started CUDA */

@@ -1,7 +1,7 @@
 /* Whether two runs of a kernel differ by more than noise. */
 #pragma once
 
-#include "model/kernel.h"
+#include "model/profile/kernel.h"
 
 /* A launch's usual time, which a few slow launches do not move. */
 double km_usual_seconds(const struct km_kernel *kernel);

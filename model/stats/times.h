@@ -1,6 +1,6 @@
 /* Statistics of launch durations. */
 #pragma once
 
-#include "model/kernel.h"
+#include "model/profile/kernel.h"
 
 struct km_times km_kernel_times(const struct km_kernel *kernel);

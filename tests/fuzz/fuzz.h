@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collector/format.h"
+#include "analysis/analysis.h"
 #include "devices/match.h"
-#include "model/analysis.h"
+#include "formats/format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -11,9 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/read.h"
+#include "analysis/analysis.h"
 #include "devices/match.h"
-#include "model/analysis.h"
+#include "formats/read.h"
 #include "model/device.h"
 
 static const double tolerance = 0.02;

@@ -2,7 +2,7 @@
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_rng.h>
 
-#include "model/change.h"
+#include "analysis/diff/change.h"
 #include "model/stats/noise.h"
 #include "tests/unit/check.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/names.h"
+#include "model/profile/names.h"
 #include "support/memory.h"
 #include "support/text.h"
 #include "support/units.h"

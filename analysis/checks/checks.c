@@ -1,0 +1,69 @@
+#include "analysis/checks/checks.h"
+
+#include <string.h>
+
+#include "devices/catalogue.h"
+#include "model/device.h"
+#include "model/metrics/counters.h"
+
+/* The clocks of the GPU's longest kernel, and whichever of the counters' peaks any kernel has. */
+static struct km_work peaks_and_clocks(const struct km_view *view, int device)
+{
+    struct km_work all = km_unknown_work();
+    for (size_t i = view->count; i-- > 0;) {
+        const struct km_kernel *kernel = view->groups[i].kernel;
+        if (kernel->device != device || !kernel->roofline)
+            continue;
+        const struct km_work *work = &kernel->roofline->work;
+        all.sm_hz = isnan(work->sm_hz) ? all.sm_hz : work->sm_hz;
+        all.dram_hz = isnan(work->dram_hz) ? all.dram_hz : work->dram_hz;
+        for (int p = 0; p < KM_PRECISIONS; p++)
+            all.peak_per_cycle.flops[p] =
+                fmax(all.peak_per_cycle.flops[p], work->peak_per_cycle.flops[p]);
+        all.peak_per_cycle.bandwidth[KM_DRAM] =
+            fmax(all.peak_per_cycle.bandwidth[KM_DRAM], work->peak_per_cycle.bandwidth[KM_DRAM]);
+    }
+    return all;
+}
+
+/* The file that is checked is the one that the user named, else the catalogue's. */
+static void check_gpu(struct km_checks *checks, const struct session *session,
+                      const struct km_view *view, int index)
+{
+    const struct km_device *gpu = &view->profile->devices[index];
+    const struct km_work work = peaks_and_clocks(view, index);
+    for (size_t i = 0; i < session->asked_count; i++)
+        if (session->asked[i].own == index) {
+            km_check_device(checks, index, gpu, &session->asked[i].device, true, &work);
+            return;
+        }
+    struct km_device spec = {0};
+    struct km_error unlisted;
+    if (!*gpu->id || strchr(gpu->id, '/') || !km_device_load(gpu->id, &spec, &unlisted))
+        km_catalogue_architecture(gpu->compute_capability, &spec);
+    km_check_device(checks, index, gpu, &spec, false, &work);
+}
+
+struct km_checks run_checks(const struct session *session, const struct km_view *view)
+{
+    struct km_checks checks = {0};
+    const struct km_device *devices = view->profile->devices;
+    for (size_t i = 0; i < session->asked_count; i++)
+        if (session->asked[i].contradiction)
+            km_checks_add(&checks, (struct km_check){NULL, 0, "device", KM_UNIT_COUNT, NAN, NAN},
+                          KM_CONTRADICTS, "this ran on %s, not on %s: the %s differs",
+                          km_device_title(devices), km_device_title(&session->asked[i].device),
+                          session->asked[i].contradiction);
+    for (int index = 0; index < (int)session->input_devices; index++)
+        check_gpu(&checks, session, view, index);
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_kernel *kernel = view->groups[i].kernel;
+        if (!kernel->roofline)
+            continue;
+        km_check_occupancy(&checks, kernel, &devices[kernel->device]);
+        km_check_roof(&checks, kernel, &devices[kernel->device]);
+        km_check_paper(&checks, kernel, &devices[kernel->device]);
+        km_check_launch(&checks, kernel, &devices[kernel->device]);
+    }
+    return checks;
+}

@@ -1,0 +1,155 @@
+/* Our blocks per SM against the profiler's or the driver's, then expected against achieved. */
+#include "analysis/checks/validation.h"
+#include "model/occupancy/advice.h"
+
+/* Within this, expected and achieved occupancy agree. */
+#define CLOSE_OCCUPANCY 0.1
+
+/* An SM starts blocks too slowly to stay full of ones that end sooner than this. */
+#define SHORT_BLOCK_SECONDS 3e-6
+
+static const struct {
+    const char *metric, *name;
+} limits[KM_RESOURCES] = {
+    [KM_WARPS] = {"launch__occupancy_limit_warps", "limit by warps"},
+    [KM_BLOCKS] = {"launch__occupancy_limit_blocks", "limit by blocks"},
+    [KM_REGISTERS] = {"launch__occupancy_limit_registers", "limit by registers"},
+    [KM_SHARED_MEMORY] = {"launch__occupancy_limit_shared_mem", "limit by shared memory"},
+    [KM_BARRIERS] = {"launch__occupancy_limit_barriers", "limit by barriers"},
+};
+
+/* The driver, and profilers before 2022, answer for the largest shared-memory configuration. */
+static struct km_occupancy with_any_config(const struct km_kernel *kernel,
+                                           const struct km_limits *sm)
+{
+    struct km_block block;
+    return km_unconfigured_block(kernel, sm, &block) ? km_occupancy_of(sm, &block)
+                                                     : kernel->occupancy;
+}
+
+/* The profiler writes "no limit" as the most blocks of an SM. */
+static bool same_limit(int ours, double theirs, const struct km_limits *sm)
+{
+    return fmin(ours, sm->blocks) == fmin(theirs, sm->blocks);
+}
+
+/* Sets `check` to our least limit and the profiler's, and returns a list of those that agree. */
+static const char *check_limits(struct km_checks *checks, struct km_check *check,
+                                const struct km_limits *sm)
+{
+    const struct km_kernel *kernel = check->kernel;
+    const double by_shared = km_sample_value(&kernel->typical, limits[KM_SHARED_MEMORY].metric);
+    const struct km_occupancy largest = with_any_config(kernel, sm);
+    const struct km_occupancy *ours =
+        same_limit(largest.limit[KM_SHARED_MEMORY], by_shared, sm) ? &largest : &kernel->occupancy;
+    const char *agreed = "";
+    check->predicted = ours->blocks_per_sm;
+    for (int resource = 0; resource < KM_RESOURCES; resource++) {
+        const double theirs = km_sample_value(&kernel->typical, limits[resource].metric);
+        const bool guessed = (resource == KM_BARRIERS && kernel->launch.barriers == KM_UNKNOWN) ||
+                             (resource == KM_SHARED_MEMORY && kernel->launch.shared_error);
+        if (isnan(theirs) && resource < KM_BARRIERS && ours->limit[resource] != KM_NO_LIMIT) {
+            check->measured = NAN; /* the least of some limits is no answer */
+            break;
+        }
+        check->measured = fmin(check->measured, theirs);
+        if (isnan(theirs) || guessed)
+            continue;
+        if (same_limit(ours->limit[resource], theirs, sm))
+            agreed = km_arena_format(&checks->arena, "%s%s%s %.0f", agreed, *agreed ? ", " : "",
+                                     km_resource_title((enum km_resource)resource), theirs);
+        else
+            km_checks_add(checks,
+                          (struct km_check){kernel, kernel->device, limits[resource].name,
+                                            KM_UNIT_COUNT, ours->limit[resource], theirs},
+                          KM_NOTED, "this limit differs from the profiler's");
+    }
+    return agreed;
+}
+
+static void check_blocks(struct km_checks *checks, const struct km_kernel *kernel,
+                         const struct km_limits *sm)
+{
+    struct km_check check = {kernel, kernel->device, "blocks per SM", KM_UNIT_COUNT, NAN, NAN};
+    const char *agreed = check_limits(checks, &check, sm);
+    const double driver = km_sample_value(&kernel->typical, "launch__occupancy_max_active_blocks");
+    const char *witness = isnan(check.measured) ? "driver" : "profiler";
+    if (isnan(check.measured) && !isnan(driver)) {
+        check.measured = driver;
+        check.predicted = with_any_config(kernel, sm).blocks_per_sm;
+    }
+    bool barriers_explain = false;
+    for (int used = 2;
+         sm->barriers && kernel->launch.barriers == KM_UNKNOWN && used <= KM_MAX_BLOCK_BARRIERS;
+         used++)
+        barriers_explain |= check.measured < check.predicted &&
+                            check.measured == floor((double)sm->barriers / used);
+
+    if (isnan(check.measured))
+        km_checks_add(checks, check, KM_NOT_CHECKED,
+                      "the input has no answer of the profiler's or the driver's");
+    else if (check.measured == check.predicted)
+        km_checks_add(checks, check, KM_AGREES, "the %s has the same%s%s", witness,
+                      *agreed ? " limits: " : "", agreed);
+    else if (barriers_explain)
+        km_checks_add(
+            checks, check, KM_EXPLAINED,
+            "the input does not say how many barriers a block uses, and several would give this");
+    else
+        km_checks_add(checks, check, KM_CONTRADICTS,
+                      "the %s finds room for another number; check the device's [limits]", witness);
+}
+
+static void check_achieved(struct km_checks *checks, const struct km_kernel *kernel,
+                           const struct km_device *gpu)
+{
+    const struct km_work *work = &kernel->roofline->work;
+    const struct km_check check = {kernel,
+                                   kernel->device,
+                                   "occupancy",
+                                   KM_UNIT_PERCENT,
+                                   kernel->expected_occupancy,
+                                   work->achieved_occupancy};
+    const double gap = check.measured - check.predicted;
+    const double waves = km_waves_of(kernel, gpu).waves;
+    const double block_seconds = work->seconds / fmax(waves, 1);
+    const struct km_shown theoretical = km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT);
+    if (isnan(gap))
+        km_checks_add(checks, check, KM_NOT_CHECKED, "%s",
+                      isnan(check.measured) ? "sm__warps_active was not counted"
+                                            : "the grid or the SM count is unknown");
+    else if (gap > CLOSE_OCCUPANCY)
+        km_checks_add(checks, check, KM_EXPLAINED,
+                      "blocks were not spread evenly, so the SMs that had work had more of it; %s "
+                      "is the most",
+                      theoretical.text);
+    else if (gap < -CLOSE_OCCUPANCY && block_seconds < SHORT_BLOCK_SECONDS)
+        km_checks_add(checks, check, KM_EXPLAINED,
+                      "short blocks: each lasts about %s, so an SM waits for new ones",
+                      km_show(block_seconds, KM_UNIT_SECONDS).text);
+    else if (gap < -CLOSE_OCCUPANCY)
+        km_checks_add(checks, check, KM_EXPLAINED,
+                      "imbalance: some warps or blocks end early, and their places stay empty");
+    else if (kernel->occupancy.theoretical - check.predicted > 0.02)
+        km_checks_add(checks, check, KM_AGREES,
+                      "below the theoretical %s because of %s (%.2f waves)", theoretical.text,
+                      waves < 1 ? "a small grid" : "the tail", waves);
+    else
+        km_checks_add(checks, check, KM_AGREES, "within 10 points of what the grid should give");
+}
+
+void km_check_occupancy(struct km_checks *checks, const struct km_kernel *kernel,
+                        const struct km_device *gpu)
+{
+    if (kernel->typed)
+        return;
+    if (!kernel->has_occupancy) {
+        km_checks_add(
+            checks,
+            (struct km_check){kernel, kernel->device, "blocks per SM", KM_UNIT_COUNT, NAN, NAN},
+            KM_NOT_CHECKED, "the launch's resources or the GPU's limits are unknown");
+        return;
+    }
+    check_blocks(checks, kernel, &gpu->limits);
+    check_achieved(checks, kernel, gpu);
+}

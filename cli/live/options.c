@@ -1,0 +1,130 @@
+#include "cli/live/options.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "collector/run/metrics.h"
+#include "collector/run/rank.h"
+#include "support/pattern.h"
+
+enum { DEFAULT_SAMPLES = 2, DEFAULT_SHAPES = 8, MOST_SAMPLES = 1000 };
+
+static const char *const backends[] = {[KM_BACKEND_AUTO] = "auto",
+                                       [KM_BACKEND_CUPTI] = "cupti",
+                                       [KM_BACKEND_NCU] = "ncu",
+                                       [KM_BACKEND_TIME] = "time",
+                                       NULL};
+static const char *const caches[] = {"warm", "cold", NULL};
+
+#define AT(member) offsetof(struct measure_options, member)
+
+static const struct option_spec specs[] = {
+    {"backend", "NAME", "cupti, ncu, or time for no counters (default: the best that works here)",
+     parse_choice, AT(backend), .choices = backends},
+    {"cache", "STATE", "warm leaves the caches alone (default); cold empties them before counting",
+     parse_choice, AT(cache), .choices = caches},
+    {"samples", "N", "Count N launches of each kernel and launch shape (default 2)", parse_int,
+     AT(samples), 1, MOST_SAMPLES},
+    {"skip", "N", "Only time the first N launches of each, as a warm-up", parse_int, AT(skip), 0,
+     INT_MAX - MOST_SAMPLES},
+    {"shapes", "N", "Count at most N launch shapes of one function (default 8)", parse_int,
+     AT(shapes), 1, INT_MAX},
+    {"no-replay", "PATTERN", "Only time these kernels, since they wait for others; repeatable",
+     parse_texts, AT(excluded)},
+    {"metric", "NAME", "Also count this NVIDIA metric; repeatable, or with commas", parse_texts,
+     AT(metrics)},
+    {"start-stop", NULL, "Measure only between cudaProfilerStart() and cudaProfilerStop()",
+     parse_switch, AT(start_stop)},
+    {"cupti", "PATH", "The libcupti.so, or its toolkit, for a program that brings none", parse_text,
+     AT(cupti)},
+    {"ncu", "PATH", "The Nsight Compute program to use", parse_text, AT(ncu)},
+    {"ncu-arg", "WORD", "Pass one more word to ncu; repeatable", parse_texts, AT(ncu_arguments)},
+    {"keep", "FOLDER", "Keep the raw logs and counter images, or ncu's report, under this folder",
+     parse_text, AT(keep)},
+    {"dry-run", NULL, "Say how the program would be measured, print ncu's command, and stop",
+     parse_switch, AT(dry_run)},
+    {0}};
+
+const struct option_group measure_group = {"Measuring", specs};
+
+static bool add_patterns(const char *option, const struct texts *texts, const char ***patterns,
+                         size_t *count, struct km_error *error)
+{
+    for (size_t i = 0; texts && i < texts->count; i++) {
+        struct km_pattern pattern;
+        if (!km_pattern_init(&pattern, texts->items[i], error))
+            return km_fail_at(error, "%s", option);
+        km_pattern_free(&pattern);
+        *KM_APPEND(*patterns, *count) = texts->items[i];
+    }
+    return true;
+}
+
+static void add_named_metrics(const struct texts *lists, struct km_plan *plan)
+{
+    for (size_t i = 0; i < lists->count; i++) {
+        char *rest = km_arena_format(&plan->arena, "%s", lists->items[i]);
+        for (const char *name; (name = strsep(&rest, ", "));)
+            if (*name)
+                km_plan_add_metric(plan, name, true);
+    }
+}
+
+static bool check_paths(const struct measure_options *options, struct km_plan *plan,
+                        struct km_error *error)
+{
+    if (options->ncu_arguments.count && options->backend != KM_BACKEND_NCU)
+        return km_fail(error, "--ncu-arg: is for Nsight Compute; add --backend ncu");
+    if (!options->cupti)
+        return true;
+    char *path = realpath(options->cupti, NULL);
+    if (!path)
+        return km_fail(error, "--cupti: %s: %s; name libcupti.so or its folder", options->cupti,
+                       strerror(errno));
+    plan->cupti = km_arena_format(&plan->arena, "%s", path);
+    free(path);
+    return true;
+}
+
+bool plan_from_options(const struct measure_options *options, const struct measure_request *request,
+                       struct km_plan *plan, struct km_error *error)
+{
+    *plan = (struct km_plan){
+        .cold = options->cache,
+        .start_stop = options->start_stop,
+        .keep_images = options->keep != NULL,
+        .range = request->range,
+        .skip = options->skip.value,
+        .samples = options->samples.given ? options->samples.value : DEFAULT_SAMPLES,
+        .shapes = options->shapes.given ? options->shapes.value : DEFAULT_SHAPES};
+    if (options->backend == KM_BACKEND_TIME && (options->cache || options->metrics.count))
+        return km_fail(error, "%s: needs counters; leave out --backend time",
+                       options->cache ? "--cache cold" : "--metric");
+    km_plan_add_roofline_metrics(plan);
+    for (const char *const *name = request->metrics; name && *name; name++)
+        km_plan_add_metric(plan, *name, false);
+    add_named_metrics(&options->metrics, plan);
+    return add_patterns("--kernel", request->kernels, &plan->kernels, &plan->kernel_count, error) &&
+           add_patterns("--no-replay", &options->excluded, &plan->excluded, &plan->excluded_count,
+                        error) &&
+           check_paths(options, plan, error);
+}
+
+struct km_wish wish_from_options(const struct measure_options *options)
+{
+    return (struct km_wish){.backend = (enum km_backend)options->backend,
+                            .cold = options->cache,
+                            .launcher = options->program && km_is_launcher(options->program[0]),
+                            .in_job = km_own_rank().ranks > 0,
+                            .names_cupti = options->cupti != NULL,
+                            .ncu = options->ncu};
+}
+
+char *measure_file_stem(const struct measure_options *options)
+{
+    const char *name = basename(options->program[0]);
+    const int rank = km_own_rank().rank;
+    return rank < 0 ? km_format("%s", name) : km_format("%s.rank%d", name, rank);
+}

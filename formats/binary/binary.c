@@ -1,0 +1,72 @@
+/* Executables, libraries, objects, archives, fat binaries and cubins. */
+#include "formats/binary/binary.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "formats/format.h"
+
+/* Parts of a binary refer to one another, so one that cannot seek is held in memory. */
+#define MOST_PIPED_BYTES (4ULL << 30)
+
+const char *km_read_binary(int file, const char *path, struct km_profile *profile)
+{
+    const size_t first = profile->function_count;
+    const off_t size = lseek(file, 0, SEEK_END);
+    struct km_binary binary = {file, size > 0 ? (uint64_t)size : 0};
+    km_find_images(&binary);
+    km_read_images(&binary, profile);
+    if (path && !binary.fatbin_count && profile->function_count > first)
+        km_apply_triton_metadata(path, profile, first);
+    return binary.fault;
+}
+
+static bool copy_stream(FILE *stream, int file, struct km_error *error)
+{
+    char chunk[KM_HEAD_BYTES];
+    unsigned long long total = 0;
+    for (size_t size; (size = fread(chunk, 1, sizeof chunk, stream)) > 0;) {
+        total += size;
+        if (total > MOST_PIPED_BYTES)
+            return km_fail(error, "is over the limit of 4 GiB for a piped or compressed binary; "
+                                  "give it as a plain file");
+        if (write(file, chunk, size) != (ssize_t)size)
+            return km_lack(error, "cannot be held in memory: %s", strerror(errno));
+    }
+    return true;
+}
+
+static bool read_file(int file, const struct km_input *input, struct km_profile *profile,
+                      struct km_error *error)
+{
+    const size_t before = profile->function_count;
+    const char *fault = km_read_binary(file, input->path, profile);
+    if (profile->function_count == before)
+        return km_fail(error, "%s",
+                       fault ? fault
+                             : "holds no CUDA kernels; if it loads them from a library or compiles "
+                               "them as it runs, give that library or its cache folder");
+    if (fault)
+        km_profile_add_note(profile, "%s: %s. Kernels may be missing", input->name, fault);
+    return true;
+}
+
+static bool read_binary(struct km_input *input, struct km_profile *profile, struct km_error *error)
+{
+    if (input->path)
+        return read_file(fileno(input->stream), input, profile, error);
+    const int file = memfd_create("binary", MFD_CLOEXEC);
+    const bool read =
+        copy_stream(input->stream, file, error) && read_file(file, input, profile, error);
+    close(file);
+    return read;
+}
+
+static bool recognises(const struct km_input *input)
+{
+    return km_is_binary(input->head, input->head_size);
+}
+
+const struct km_format km_format_binary = {"CUDA binary", recognises, read_binary};

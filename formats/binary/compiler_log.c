@@ -1,0 +1,302 @@
+/*
+ * What `ptxas -v` and `nvlink -v` print, among the other lines of a build. Lines are known by their
+ * wording, whatever a build tool has put before it:
+ *
+ *     Compiling entry function 'NAME' for 'sm_90a'
+ *     Function properties for NAME
+ *         8 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads
+ *     Used 32 registers, used 1 barriers, 4096 bytes smem
+ *
+ *     Function properties for 'NAME': (target: sm_90)
+ *     used 32 registers, used 1 barriers, 8 stack, 5120 bytes smem (target: sm_90)
+ *
+ * The figures do not name their kernel. Where a parallel build has mixed the lines so that they
+ * could be either of two kernels', they go to neither.
+ */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/format.h"
+#include "model/profile/code.h"
+#include "support/text.h"
+
+enum { LARGEST_FILE = 1 << 29, LARGEST_FIGURE = 1 << 30, MOST_KERNELS = 1 << 21, MOST_OPEN = 256 };
+
+struct entry {
+    struct km_function function;
+    long job;       /* the "2" of MSBuild's "2>", or 0 */
+    bool linked;    /* from nvlink */
+    bool described; /* its "Function properties" have come, so its figures are next */
+    bool doubtful;  /* figures came that may have been another kernel's */
+};
+
+struct log {
+    struct km_profile *profile;
+    struct entry *entries;
+    size_t count;
+    size_t open[MOST_OPEN]; /* the entries that wait for their figures, oldest first */
+    size_t open_count;
+    size_t framed; /* the entry that the next line on stack and spills is about, if any */
+    int frames_to_come;
+    long job; /* of the present line */
+};
+
+/* The number that ends where `words` start, or `otherwise`. */
+static int number_before(const char *line, const char *words, int otherwise)
+{
+    const char *end = strstr(line, words);
+    const char *start = end;
+    while (start && start > line && isdigit((unsigned char)start[-1]))
+        start--;
+    return start == end ? otherwise : (int)fmin((double)strtol(start, NULL, 10), LARGEST_FIGURE);
+}
+
+/* Reads the "sm_90a" after `words`. */
+static bool read_target(const char *line, const char *words, struct km_code *code)
+{
+    const char *at = strstr(line, words);
+    char *end = NULL;
+    const long architecture = at ? strtol(at + strlen(words), &end, 10) : 0;
+    if (architecture < 10 || architecture > 999 || !*end)
+        return false;
+    code->architecture = (int)architecture;
+    code->suffix = *end == 'a' || *end == 'f' ? *end : '\0';
+    return true;
+}
+
+/* The profile's copy of the symbol at `at`. */
+static const char *read_name(struct log *log, char *at)
+{
+    char *end = at + strcspn(at, "'\" \t\x1b");
+    const char after = *end;
+    *end = '\0';
+    const char *name = km_profile_text(log->profile, at);
+    *end = after;
+    return name;
+}
+
+static void close_entry(struct log *log, size_t place)
+{
+    memmove(&log->open[place], &log->open[place + 1],
+            (--log->open_count - place) * sizeof *log->open);
+}
+
+static void open_entry(struct log *log, char *name, bool linked)
+{
+    struct km_code code = {KM_UNKNOWN, .stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
+    if (!read_target(name, linked ? "target: sm_" : "' for 'sm_", &code) && !linked)
+        return;
+    if (log->open_count == MOST_OPEN)
+        close_entry(log, 0);
+    log->open[log->open_count++] = log->count;
+    *KM_APPEND(log->entries, log->count) =
+        (struct entry){{read_name(log, name), .launch = km_unknown_launch, .code = code},
+                       log->job,
+                       linked,
+                       linked};
+}
+
+/* Device functions have properties too, but no entry. */
+static void describe(struct log *log, const char *name)
+{
+    size_t matches = 0;
+    for (size_t i = 0; i < log->open_count; i++) {
+        struct entry *entry = &log->entries[log->open[i]];
+        if (entry->function.mangled != name || entry->job != log->job || entry->linked)
+            continue;
+        entry->described = true;
+        log->framed = log->open[i];
+        matches++;
+    }
+    if (++log->frames_to_come > 1 || matches != 1)
+        log->framed = KM_NOT_FOUND;
+}
+
+static void read_frame(struct log *log, const char *line)
+{
+    const int stores = number_before(line, " bytes spill stores", KM_UNKNOWN);
+    const int loads = number_before(line, " bytes spill loads", KM_UNKNOWN);
+    if (log->framed != KM_NOT_FOUND && stores >= 0 && loads >= 0) {
+        struct km_code *code = &log->entries[log->framed].function.code;
+        code->stack_bytes = number_before(line, " bytes stack frame", KM_UNKNOWN);
+        code->spill_bytes = (int)fmin((double)stores + loads, LARGEST_FIGURE);
+    }
+    log->framed = KM_NOT_FOUND;
+    log->frames_to_come -= log->frames_to_come > 0;
+}
+
+/* Closes the entry that a line of figures is about. NULL if there is none, or no telling which. */
+static struct entry *take_entry(struct log *log, bool linked)
+{
+    size_t places[MOST_OPEN];
+    size_t count = 0;
+    /* A filtered log may have no properties at all. */
+    for (int pass = 0; pass < 2 && !count; pass++)
+        for (size_t i = 0; i < log->open_count; i++) {
+            const struct entry *entry = &log->entries[log->open[i]];
+            if (entry->job == log->job && entry->linked == linked && (entry->described || pass))
+                places[count++] = i;
+        }
+    if (!count)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        log->entries[log->open[places[i]]].doubtful |= count > 1;
+    struct entry *entry = &log->entries[log->open[places[0]]];
+    close_entry(log, places[0]);
+    return entry->doubtful ? NULL : entry;
+}
+
+/* Whether the line stops inside a field, so that an absent one may not be taken as 0. */
+static bool is_cut(const char *line)
+{
+    static const char *const fields[] = {"used ", "barriers", "stack", "bytes smem"};
+    const char *last = strrchr(line, ',');
+    if (!last)
+        return false;
+    last += 1 + strspn(last + 1, " ");
+    last += km_text_starts(last, "used ") ? strlen("used ") : 0;
+    last += strspn(last, "0123456789 ");
+    for (size_t i = 0; i < KM_COUNT(fields); i++)
+        if (strlen(last) < strlen(fields[i]) && km_text_starts(fields[i], last))
+            return true;
+    return false;
+}
+
+static void read_figures(struct log *log, const char *line, bool linked)
+{
+    struct entry *entry = take_entry(log, linked);
+    const int registers = number_before(line, " registers", KM_UNKNOWN);
+    if (!entry || is_cut(line) || registers > KM_MAX_THREAD_REGISTERS)
+        return;
+    struct km_function *function = &entry->function;
+    function->launch.registers = registers;
+    function->launch.barriers =
+        (int)fmin(number_before(line, " barriers", KM_UNKNOWN), KM_MAX_BLOCK_BARRIERS);
+    function->launch.static_shared =
+        number_before(line, " bytes smem", strstr(line, "smem") ? KM_UNKNOWN : 0);
+    function->code.stack_bytes = number_before(line, linked ? " stack" : " bytes cumulative stack",
+                                               function->code.stack_bytes);
+}
+
+/* What follows `words` in the line, or NULL. */
+static char *after(char *line, const char *words)
+{
+    char *at = strstr(line, words);
+    return at ? at + strlen(words) : NULL;
+}
+
+static bool has_figures(char *line, const char *verb)
+{
+    const char *at = after(line, verb);
+    const size_t digits = at ? strspn(at, "0123456789") : 0;
+    return digits && km_text_starts(at + digits, " registers");
+}
+
+static void read_line(struct log *log, char *line)
+{
+    char *end;
+    const long job = strtol(line, &end, 10);
+    char *compiled = after(line, "Compiling entry function '");
+    char *described = after(line, "Function properties for ");
+    log->job = *end == '>' ? job : 0;
+    if (compiled)
+        open_entry(log, compiled, false);
+    else if (described && *described == '\'')
+        open_entry(log, described + 1, true);
+    else if (described)
+        describe(log, read_name(log, described));
+    else if (strstr(line, " bytes stack frame"))
+        read_frame(log, line);
+    else if (has_figures(line, "Used ") || has_figures(line, "used "))
+        read_figures(log, line, !has_figures(line, "Used "));
+}
+
+/* The key of a kernel for an architecture, or with KM_UNKNOWN for any. */
+static size_t number_of(struct km_index *index, const char *name, int architecture)
+{
+    const intptr_t key[] = {(intptr_t)name, architecture};
+    return km_index_add(index, key, sizeof key);
+}
+
+/*
+ * The linker's figures count callees in other files, and so replace the compiler's. It names the
+ * architecture only if there are several, and it does not give spills.
+ */
+static void settle_linked(struct log *log)
+{
+    struct km_index index = {0};
+    struct km_code **compiled = km_alloc(2 * log->count, sizeof *compiled);
+    for (size_t i = 0; i < log->count; i++) {
+        struct km_function *function = &log->entries[i].function;
+        struct km_code *code = &function->code;
+        struct km_code **same = &compiled[number_of(&index, function->mangled, code->architecture)];
+        if (!log->entries[i].linked) {
+            *same = compiled[number_of(&index, function->mangled, KM_UNKNOWN)] = code;
+            continue;
+        }
+        if (*same) {
+            (*same)->provisional = true;
+            code->architecture = (*same)->architecture;
+            code->suffix = (*same)->suffix;
+            code->spill_bytes = (*same)->spill_bytes;
+        }
+        function->launch.static_shared =
+            km_shared_from_linker(function->launch.static_shared, code->architecture);
+    }
+    free(compiled);
+    km_index_free(&index);
+}
+
+static bool add_functions(const struct log *log, const char *name, struct km_error *error)
+{
+    size_t unknown = 0;
+    for (size_t i = 0; i < log->count; i++) {
+        unknown += log->entries[i].function.launch.registers == KM_UNKNOWN;
+        km_profile_add_function(log->profile, &log->entries[i].function);
+    }
+    if (unknown)
+        km_profile_add_note(log->profile,
+                            "%s: the figures of %zu of %zu kernels are cut off, or mixed with "
+                            "another's by a parallel build; give the binary, or build with -j1",
+                            name, unknown, log->count);
+    return log->count ||
+           km_fail(error, "has no line that starts \"Compiling entry function\"; compile the "
+                          "kernels with `-Xptxas -v`, and pass on standard error with 2>&1");
+}
+
+static bool read_log(struct km_input *input, struct km_profile *profile, struct km_error *error)
+{
+    char *text;
+    size_t size;
+    if (!km_text_read(input->stream, LARGEST_FILE, &text, &size, error))
+        return false;
+    if (strstr(text, "ptxas error") || strstr(text, "ptxas fatal"))
+        km_profile_add_note(profile, "%s: ptxas failed, so kernels may be missing or unusable",
+                            input->name);
+    struct log log = {profile, .framed = KM_NOT_FOUND};
+    for (char *rest = text; rest && log.count < MOST_KERNELS;)
+        read_line(&log, km_text_trim(strsep(&rest, "\n")));
+    free(text);
+    settle_linked(&log);
+    const bool read = log.count < MOST_KERNELS
+                          ? add_functions(&log, input->name, error)
+                          : km_fail(error, "has more than the limit of two million kernels");
+    free(log.entries);
+    return read;
+}
+
+/* The figures of a long build may start past the head, so any sign of the compiler counts. */
+static bool recognises(const struct km_input *input)
+{
+    static const char *const signs[] = {"Compiling entry function", "ptxas ", "nvlink info",
+                                        "nvcc ", "Building CUDA object"};
+    const bool is_text =
+        strlen(input->head) == input->head_size || km_text_is_utf16(input->head, input->head_size);
+    for (size_t i = 0; is_text && i < KM_COUNT(signs); i++)
+        if (km_input_mentions(input, signs[i]))
+            return true;
+    return false;
+}
+
+const struct km_format km_format_compiler_log = {"compiler log", recognises, read_log};

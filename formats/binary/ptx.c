@@ -1,0 +1,73 @@
+/* PTX gives a kernel's name and the limits on its shape. Its resources are decided later. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/binary/binary.h"
+
+enum { LARGEST_DIMENSION = 1 << 10 };
+
+static const char spaces[] = " \t\r\n";
+
+/* Reads ".maxntid 16, 16" and its like. Without the directive, `dimensions` stay as they are. */
+static bool read_directive(const char *header, const char *directive, int dimensions[3])
+{
+    const char *at = strstr(header, directive);
+    if (!at)
+        return false;
+    at += strlen(directive);
+    for (int axis = 0; axis < 3; axis++) {
+        char *end;
+        const long value = strtol(at, &end, 10);
+        dimensions[axis] = (int)fmin(fmax((double)value, 1), LARGEST_DIMENSION);
+        at = end + (*end == ',');
+    }
+    return true;
+}
+
+/* `header` runs from the kernel's name to its body. */
+static struct km_function function_of(char *header)
+{
+    struct km_function function = {
+        header, .launch = km_unknown_launch,
+        .code = {.ptx_only = true, .stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN}};
+    int dimensions[3];
+    if (read_directive(header, ".maxntid", dimensions))
+        function.code.max_threads = (int)km_volume(dimensions);
+    if (read_directive(header, ".reqnctapercluster", dimensions) && km_volume(dimensions) > 1)
+        memcpy(function.launch.cluster, dimensions, sizeof dimensions);
+    function.code.fixed_block = read_directive(header, ".reqntid", function.launch.block);
+    header[strcspn(header, "( \t\r\n")] = '\0';
+    return function;
+}
+
+/* Whether only directives, such as ".visible", come before `at` on its line. */
+static bool starts_statement(const char *text, const char *at)
+{
+    while (at > text && (islower((unsigned char)at[-1]) || strchr(". \t", at[-1])))
+        at--;
+    return at == text || at[-1] == '\n' || at[-1] == '}' || at[-1] == ';';
+}
+
+bool km_parse_ptx(char *text, struct km_functions *functions)
+{
+    static const char entry[] = ".entry";
+    if (!strstr(text, ".target"))
+        return false;
+    for (char *at; (at = strstr(text, entry)) && functions->count <= KM_MOST_FUNCTIONS;) {
+        const bool counts = starts_statement(text, at) && isspace((unsigned char)at[strlen(entry)]);
+        text = at + strlen(entry);
+        if (!counts)
+            continue;
+        char *header = text + strspn(text, spaces);
+        char *end = header + strcspn(header, "{;");
+        if (!*end)
+            return false;
+        text = end + 1;
+        if (*end == '{') { /* and not a declaration */
+            *end = '\0';
+            *KM_APPEND(functions->items, functions->count) = function_of(header);
+        }
+    }
+    return true;
+}

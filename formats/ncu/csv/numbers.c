@@ -1,0 +1,155 @@
+/* Numbers as ncu and spreadsheets print them in any locale, and ncu's units. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/ncu/csv/csv.h"
+
+enum { MOST_GROUPS = 12, LARGEST_EXPONENT = 99 };
+
+/* The runs of digits in a number, and what stands before each. */
+struct groups {
+    int count;
+    int lengths[MOST_GROUPS];
+    char separators[MOST_GROUPS];
+    double digits;
+};
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Locales separate thousands with several spaces and apostrophes, in several encodings. */
+static size_t separator_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] & 0x80)
+        length++;
+    if (!length && *text && strchr("., '", *text))
+        length = 1;
+    return is_digit(text[length]) ? length : 0;
+}
+
+static const char *read_groups(const char *text, struct groups *groups)
+{
+    for (char separator = 0; groups->count < MOST_GROUPS;) {
+        groups->separators[groups->count] = separator;
+        for (; is_digit(*text); text++, groups->lengths[groups->count]++)
+            groups->digits = 10 * groups->digits + (*text - '0');
+        groups->count++;
+        const size_t length = separator_length(text);
+        if (!length)
+            return text;
+        separator = *text == '.' || *text == ',' ? *text : ' ';
+        text += length;
+    }
+    return NULL;
+}
+
+/* Thousands are in threes, except that India has twos before the last three. */
+static bool are_thousands(const struct groups *groups, int count)
+{
+    for (int i = 1; i < count; i++) {
+        const bool indian =
+            groups->lengths[i] == 2 && groups->separators[i] == ',' && i + 1 < count;
+        if (groups->separators[i] != groups->separators[1] || (groups->lengths[i] != 3 && !indian))
+            return false;
+    }
+    return count == 1 || (groups->lengths[0] >= 1 && groups->lengths[0] <= 3);
+}
+
+static const char *read_exponent(const char *text, int *exponent)
+{
+    char *end = NULL;
+    const long value = tolower((unsigned char)*text) == 'e' ? strtol(text + 1, &end, 10) : 0;
+    if (!end || end == text + 1 || value > LARGEST_EXPONENT || value < -LARGEST_EXPONENT)
+        return text;
+    *exponent = (int)value;
+    return end;
+}
+
+const char *km_printed_read(const char *text, struct km_printed *number)
+{
+    const double sign = *text == '-' ? -1 : 1;
+    text += *text == '-' || *text == '+';
+    struct groups groups = {0};
+    const char *digits_end = read_groups(text, &groups);
+    if (!digits_end || digits_end == text)
+        return NULL;
+    int exponent = 0;
+    const char *end = read_exponent(digits_end, &exponent);
+
+    const int last = groups.count - 1;
+    const char separator = groups.separators[last];
+    const bool is_mark = separator == '.' || separator == ',';
+    const bool in_doubt =
+        is_mark && last == 1 && end == digits_end && *text != '0' && are_thousands(&groups, 2);
+    const bool has_fraction = is_mark && !in_doubt && groups.separators[last - 1] != separator;
+    if (!are_thousands(&groups, groups.count - has_fraction))
+        return NULL;
+    const int decimals = has_fraction ? groups.lengths[last] : 0;
+    /* Spreadsheets drop the zeros at the end of ncu's two decimals. */
+    const int places = end == digits_end && decimals < 2 ? 2 : decimals;
+    *number = (struct km_printed){sign * groups.digits / exp10(decimals) * exp10(exponent),
+                                  exp10(exponent - places)};
+    if (in_doubt)
+        number->doubt = separator;
+    else if (is_mark && !has_fraction)
+        number->mark = separator == '.' ? ',' : '.';
+    else if (is_mark && !(separator == '.' && decimals == 6)) /* ncu writes those in any locale */
+        number->mark = separator;
+    return isfinite(number->value) ? end : NULL;
+}
+
+/* Units */
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && memcmp(text, word, length) == 0;
+}
+
+static double nanoseconds_in(const char *text, size_t length)
+{
+    static const struct {
+        const char *brief, *full;
+        double nanoseconds;
+    } times[] = {{"ns", "nsecond", 1},
+                 {"us", "usecond", 1e3},
+                 {"\xc2\xb5s", "\xce\xbcs", 1e3},
+                 {"ms", "msecond", 1e6},
+                 {"s", "second", 1e9}};
+    for (size_t i = 0; i < KM_COUNT(times); i++)
+        if (is_word(text, length, times[i].brief) || is_word(text, length, times[i].full))
+            return times[i].nanoseconds;
+    return NAN;
+}
+
+static double multiple_in(const char *text, size_t length)
+{
+    static const char prefixes[] = "KMGTP";
+    static const char *const things[] = {
+        "",     "%",      "byte",    "bytes",    "hz",      "Hz",    "cycle",
+        "inst", "sector", "sectors", "request",  "thread",  "warp",  "block",
+        "SM",   "pass",   "sample",  "register", "cluster", "issue", "branches"};
+    const char *prefix = length > 1 ? strchr(prefixes, *text) : NULL;
+    for (size_t i = 0; i < KM_COUNT(things); i++) {
+        if (is_word(text, length, things[i]))
+            return 1;
+        if (prefix && is_word(text + 1, length - 1, things[i]))
+            return exp10(3 * (double)(prefix - prefixes + 1));
+    }
+    return NAN;
+}
+
+double km_unit_scale(const char *unit)
+{
+    const size_t length = strcspn(unit, "/");
+    const double above = fmin(nanoseconds_in(unit, length), multiple_in(unit, length));
+    if (!unit[length])
+        return above;
+    const char *below = unit + length + 1;
+    /* ncu scales a value by its prefix wherever that stands, as in "%/Kbyte". */
+    return above *
+           fmin(1e9 / nanoseconds_in(below, strlen(below)), multiple_in(below, strlen(below)));
+}

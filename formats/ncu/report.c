@@ -1,0 +1,397 @@
+/*
+ * Nsight Compute reports. After "NVR\0" and a file header come blocks: a header that counts the
+ * block's entries, then the entries. Each of those is a protobuf message after its 32-bit size.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/format.h"
+#include "formats/ncu/protobuf.h"
+#include "model/metrics/counters.h"
+
+/* Field numbers, by message. */
+enum {
+    BLOCK_SOURCES = 1,
+    BLOCK_RESULTS,
+    BLOCK_SESSION,
+    BLOCK_STRINGS,
+    BLOCK_PAYLOAD,
+    BLOCK_PROCESS,
+    BLOCK_RANGES,
+    BLOCK_COMMAND_LISTS,
+    BLOCK_GRAPHS
+};
+enum {
+    RESULT_THREAD = 1,
+    RESULT_MANGLED = 5,
+    RESULT_NAME = 7,
+    RESULT_GRID = 10,
+    RESULT_BLOCK = 11,
+    RESULT_METRIC = 13,
+    RESULT_NVTX = 21
+};
+enum { METRIC_NAME = 1, METRIC_VALUE, METRIC_INSTANCE };
+enum { INSTANCE_ID = 1, INSTANCE_VALUE };
+enum { VALUE_TEXT = 1, VALUE_FLOAT, VALUE_DOUBLE, VALUE_UINT32, VALUE_UINT64 };
+enum { SESSION_VERSION = 8, SESSION_PROGRAM = 9, SESSION_SETTINGS = 10, SESSION_COMMAND = 11 };
+enum { SETTING_CLOCKS = 8, SETTING_REPLAY = 11 };
+enum { PROCESS_ID = 1, PROCESS_HOST, PROCESS_NAME };
+enum {
+    NVTX_THREAD = 2,
+    NVTX_OPEN_RANGES = 3,
+    THREAD_ID = 1,
+    THREAD_DOMAIN = 2,
+    DOMAIN_RANGE = 3,
+    PUSHED_NAME = 1,
+    OPEN_NAME = 2
+};
+
+enum { LARGEST_MESSAGE = 1 << 30, MOST_NAMES = 1 << 20 };
+
+struct reader {
+    struct km_input *input;
+    struct km_profile *profile;
+    unsigned char *buffer;
+    size_t capacity;
+    const struct km_metric_name **names; /* the string table, which each block may extend */
+    size_t name_count;
+    struct km_metric *metrics;
+    size_t metric_count;
+    size_t *places; /* in `metrics`, by the number of a name; stale until it is seen in a launch */
+    size_t place_count;
+    struct km_arena scratch; /* the text of one message */
+    const char *process;
+    int device; /* of the launch before */
+    size_t launches, failed_launches, other_results;
+};
+
+static bool read_size(struct reader *reader, uint32_t *size)
+{
+    return fread(size, sizeof *size, 1, reader->input->stream) == 1;
+}
+
+/* The buffer grows only as bytes arrive, so a false size costs nothing. */
+static bool read_message(struct reader *reader, struct pb_message *message)
+{
+    uint32_t size;
+    if (!read_size(reader, &size) || size > LARGEST_MESSAGE)
+        return false;
+    for (size_t got = 0; got < size || !reader->buffer;) {
+        if (got == reader->capacity) {
+            reader->capacity = 2 * reader->capacity + 65536;
+            reader->buffer = km_resize(reader->buffer, reader->capacity, 1);
+        }
+        const size_t wanted = (size < reader->capacity ? size : reader->capacity) - got;
+        if (fread(reader->buffer + got, 1, wanted, reader->input->stream) != wanted)
+            return false;
+        got += wanted;
+    }
+    km_arena_free(&reader->scratch);
+    *message = (struct pb_message){reader->buffer, reader->buffer + size, false};
+    return true;
+}
+
+static const char *text_of(struct reader *reader, struct pb_message string)
+{
+    return memcpy(km_arena_alloc(&reader->scratch, pb_size(string) + 1, 1), string.at,
+                  pb_size(string));
+}
+
+static const char *text_field(struct reader *reader, struct pb_message message, uint32_t number)
+{
+    return text_of(reader, pb_find(message, number).inner);
+}
+
+/* Metrics */
+
+static double number_of(const struct pb_field *value)
+{
+    float single;
+    double number;
+    memcpy(&single, &value->value, sizeof single);
+    memcpy(&number, &value->value, sizeof number);
+    switch (value->number) {
+    case VALUE_FLOAT:
+        return single;
+    case VALUE_DOUBLE:
+        return number;
+    case VALUE_UINT32:
+    case VALUE_UINT64:
+        return (double)value->value;
+    default:
+        return NAN;
+    }
+}
+
+/* A report can hold a metric twice, from two passes. As in NVIDIA's reader, the last counts. */
+static struct km_metric *place_of(struct reader *reader, const struct km_metric_name *name)
+{
+    while (reader->place_count <= name->number)
+        *KM_APPEND(reader->places, reader->place_count) = 0;
+    size_t *place = &reader->places[name->number];
+    if (*place < reader->metric_count && reader->metrics[*place].name == name)
+        return &reader->metrics[*place];
+    *place = reader->metric_count;
+    return KM_APPEND(reader->metrics, reader->metric_count);
+}
+
+static void add_metric(struct reader *reader, const struct km_metric_name *name,
+                       struct pb_message value)
+{
+    struct pb_field field;
+    if (pb_next(&value, &field))
+        *place_of(reader, name) =
+            (struct km_metric){name, number_of(&field),
+                               field.number == VALUE_TEXT ? text_of(reader, field.inner) : NULL};
+}
+
+/* Returns whether the metric's further instances are worth a look. */
+static bool add_instance(struct reader *reader, const struct km_metric_name *parent,
+                         struct pb_message instance, size_t position)
+{
+    struct pb_message id = pb_find(instance, INSTANCE_ID).inner;
+    struct pb_field field = {0};
+    pb_next(&id, &field);
+    char name[512];
+    int length;
+    if (field.number == VALUE_TEXT)
+        length = snprintf(name, sizeof name, "%s[%s]", parent->text, text_of(reader, field.inner));
+    else if (reader->profile->keep_instances)
+        length = snprintf(name, sizeof name, "%s[%.0f]", parent->text,
+                          field.number ? number_of(&field) : (double)position);
+    else
+        return false;
+    if (length < (int)sizeof name)
+        add_metric(reader, km_profile_metric(reader->profile, name, (size_t)length),
+                   pb_find(instance, INSTANCE_VALUE).inner);
+    return true;
+}
+
+static void read_metric(struct reader *reader, struct pb_message metric)
+{
+    const uint64_t number = pb_find(metric, METRIC_NAME).value;
+    if (number >= reader->name_count) /* a rule's by-product, which the table never names */
+        return;
+    const struct km_metric_name *name = reader->names[number];
+    if (!reader->profile->keep_raw && !name->wanted)
+        return;
+    struct pb_field field;
+    for (size_t position = 0; pb_next(&metric, &field);) {
+        if (field.number == METRIC_VALUE)
+            add_metric(reader, name, field.inner);
+        if (field.number == METRIC_INSTANCE && !add_instance(reader, name, field.inner, position++))
+            return;
+    }
+}
+
+/* Launches */
+
+static void read_dimensions(struct pb_message message, int dimensions[3])
+{
+    for (uint32_t axis = 0; axis < 3; axis++)
+        dimensions[axis] = (int)(pb_find(message, axis + 1).value & INT32_MAX);
+    if (isnan(km_volume(dimensions)))
+        memset(dimensions, 0, 3 * sizeof *dimensions);
+}
+
+static void append_ranges(struct reader *reader, struct pb_message domain, uint32_t name_field,
+                          FILE *path)
+{
+    struct pb_field range;
+    while (pb_next(&domain, &range))
+        if (range.number == DOMAIN_RANGE)
+            fprintf(path, "/%s", text_field(reader, range.inner, name_field));
+}
+
+/* Ranges that were started and not yet ended, then those that the launching thread had pushed. */
+static const char *read_ranges(struct reader *reader, struct pb_message nvtx, uint64_t thread)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *path = open_memstream(&text, &size);
+    struct pb_field field;
+    for (struct pb_message rest = nvtx; pb_next(&rest, &field);)
+        if (field.number == NVTX_OPEN_RANGES)
+            append_ranges(reader, field.inner, OPEN_NAME, path);
+    for (struct pb_message rest = nvtx; pb_next(&rest, &field);) {
+        struct pb_field domain;
+        if (field.number == NVTX_THREAD && pb_find(field.inner, THREAD_ID).value == thread)
+            while (pb_next(&field.inner, &domain))
+                append_ranges(reader, domain.inner, PUSHED_NAME, path);
+    }
+    fclose(path);
+    const char *ranges = size ? km_arena_format(&reader->scratch, "%s", text + 1) : NULL;
+    free(text);
+    return ranges;
+}
+
+static bool read_launch(struct reader *reader, struct pb_message result)
+{
+    struct km_record record = km_blank_record();
+    uint64_t thread = 0;
+    struct pb_field field;
+    reader->metric_count = 0;
+    while (pb_next(&result, &field)) {
+        if (field.number == RESULT_METRIC)
+            read_metric(reader, field.inner);
+        else if (field.number == RESULT_THREAD)
+            thread = field.value;
+        else if (field.number == RESULT_MANGLED)
+            record.mangled = text_of(reader, field.inner);
+        else if (field.number == RESULT_NAME)
+            record.name = text_of(reader, field.inner);
+        else if (field.number == RESULT_GRID || field.number == RESULT_BLOCK)
+            read_dimensions(field.inner,
+                            field.number == RESULT_GRID ? record.launch.grid : record.launch.block);
+        else if (field.number == RESULT_NVTX)
+            record.range = read_ranges(reader, field.inner, thread);
+    }
+    if (result.malformed || !record.mangled)
+        return false;
+
+    struct km_device gpu = {0};
+    const struct km_sample sample = {reader->metrics, reader->metric_count, NAN, false};
+    km_sample_describe(&sample, &record.launch, &gpu);
+    const bool failed = record.launch.registers == KM_UNKNOWN && isnan(km_sample_seconds(&sample));
+    const bool inherits = !gpu.compute_capability && reader->launches;
+    record.device = inherits ? reader->device : km_profile_add_gpu(reader->profile, &gpu);
+    record.process = reader->process;
+    record.metrics = reader->metrics;
+    record.metric_count = reader->metric_count;
+    km_profile_add_launch(reader->profile, &record);
+    reader->device = record.device;
+    reader->launches++;
+    reader->failed_launches += failed;
+    return true;
+}
+
+/* Blocks */
+
+static void read_command(struct reader *reader, const char *command)
+{
+    const bool unflushed =
+        strstr(command, "--cache-control none") || strstr(command, "--cache-control=none");
+    km_profile_add_setting(reader->profile, "command", command);
+    if (*command)
+        km_profile_source(reader->profile)->cache = unflushed ? KM_CACHE_WARM : KM_CACHE_COLD;
+}
+
+static void read_session(struct reader *reader, struct pb_message session)
+{
+    struct km_profile *profile = reader->profile;
+    struct pb_field field;
+    while (pb_next(&session, &field)) {
+        if (field.number == SESSION_VERSION)
+            km_profile_add_setting(profile, text_field(reader, field.inner, 1),
+                                   text_field(reader, field.inner, 2));
+        if (field.number == SESSION_PROGRAM)
+            km_profile_add_setting(profile, "program", text_field(reader, field.inner, 1));
+        if (field.number == SESSION_COMMAND)
+            read_command(reader, text_of(reader, field.inner));
+        if (field.number == SESSION_SETTINGS) {
+            km_profile_add_setting(profile, "clock control",
+                                   text_field(reader, field.inner, SETTING_CLOCKS));
+            km_profile_add_setting(profile, "replay mode",
+                                   text_field(reader, field.inner, SETTING_REPLAY));
+        }
+    }
+}
+
+static void read_process(struct reader *reader, struct pb_message process)
+{
+    const char *name = basename(text_field(reader, process, PROCESS_NAME));
+    const unsigned long long id = pb_find(process, PROCESS_ID).value;
+    reader->process =
+        km_profile_text(reader->profile, km_arena_format(&reader->scratch, "%s%s[%llu]", name,
+                                                         *name ? " " : "", id));
+}
+
+static void read_names(struct reader *reader, struct pb_message table)
+{
+    struct pb_field name;
+    while (pb_next(&table, &name) && reader->name_count < MOST_NAMES)
+        *KM_APPEND(reader->names, reader->name_count) =
+            km_profile_metric(reader->profile, (const char *)name.inner.at, pb_size(name.inner));
+}
+
+static bool read_block(struct reader *reader)
+{
+    struct pb_message message;
+    struct pb_field field;
+    uint64_t counts[BLOCK_GRAPHS + 1] = {0};
+    if (!read_message(reader, &message))
+        return false;
+    while (pb_next(&message, &field)) {
+        if (field.number == BLOCK_SESSION)
+            read_session(reader, field.inner);
+        else if (field.number == BLOCK_STRINGS)
+            read_names(reader, field.inner);
+        else if (field.number == BLOCK_PROCESS)
+            read_process(reader, field.inner);
+        else if (field.number <= BLOCK_GRAPHS)
+            counts[field.number] = field.value & UINT32_MAX;
+    }
+    reader->other_results +=
+        counts[BLOCK_RANGES] + counts[BLOCK_COMMAND_LISTS] + counts[BLOCK_GRAPHS];
+
+    uint64_t used = 0;
+    bool ok = !message.malformed;
+    for (uint64_t i = 0; ok && i < counts[BLOCK_SOURCES]; i++) {
+        uint32_t size = 0;
+        ok = read_size(reader, &size) && km_input_skip(reader->input, size);
+        used += sizeof size + size;
+    }
+    for (uint64_t i = 0; ok && i < counts[BLOCK_RESULTS]; i++) {
+        ok = read_message(reader, &message) && read_launch(reader, message);
+        used += sizeof(uint32_t) + pb_size(message);
+    }
+    return ok && (used >= counts[BLOCK_PAYLOAD] ||
+                  km_input_skip(reader->input, counts[BLOCK_PAYLOAD] - used));
+}
+
+static bool conclude(const struct reader *reader, bool whole, struct km_error *error)
+{
+    const char *name = reader->input->name;
+    if (!reader->launches && !whole)
+        return km_fail(error, "is cut or damaged before its first launch; copy the file again");
+    if (!reader->launches && reader->other_results)
+        return km_fail(error, "holds whole ranges or graphs, not kernels; profile with "
+                              "--replay-mode kernel and --graph-profiling node");
+    if (!reader->launches)
+        return km_fail(error, "holds no kernel launches; check the filters that ncu was given");
+    if (!whole)
+        km_profile_add_note(reader->profile, "%s is cut or damaged; its %zu whole launch%s shown",
+                            name, reader->launches, reader->launches == 1 ? " is" : "es are");
+    if (reader->failed_launches)
+        km_profile_add_note(reader->profile,
+                            "%s: the profiler recorded nothing for %zu of its %zu launches", name,
+                            reader->failed_launches, reader->launches);
+    if (reader->other_results)
+        km_profile_add_note(reader->profile,
+                            "%s: %zu results for whole ranges or graphs are left out", name,
+                            reader->other_results);
+    return true;
+}
+
+static bool read_report(struct km_input *input, struct km_profile *profile, struct km_error *error)
+{
+    struct reader reader = {input, profile};
+    struct pb_message header;
+    km_profile_source(profile)->timing = KM_TIMING_COUNTER;
+    bool whole = km_input_skip(input, 4) && read_message(&reader, &header);
+    for (int next; whole && (next = getc(input->stream)) != EOF;)
+        whole = ungetc(next, input->stream) != EOF && read_block(&reader);
+    free(reader.buffer);
+    free(reader.names);
+    free(reader.metrics);
+    free(reader.places);
+    km_arena_free(&reader.scratch);
+    return conclude(&reader, whole, error);
+}
+
+static bool recognises(const struct km_input *input)
+{
+    return input->head_size >= 4 && memcmp(input->head, "NVR", 4) == 0;
+}
+
+const struct km_format km_format_ncu_report = {"Nsight Compute report", recognises, read_report};

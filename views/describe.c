@@ -1,0 +1,124 @@
+#include "views/describe.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "model/device.h"
+#include "views/render/render.h"
+
+const char *describe_device(struct document *document, const struct km_device *device)
+{
+    if (!device->compute_capability || (!*device->name && km_capability_parse(device->id)))
+        return km_device_title(device);
+    if (!*device->name && !*device->id)
+        return document_text(document, "sm_%d", device->compute_capability);
+    return document_text(document, "%s (sm_%d)", km_device_title(device),
+                         device->compute_capability);
+}
+
+const char *describe_dimensions(struct document *document, const int dimensions[3])
+{
+    if (!dimensions[0])
+        return NULL;
+    if (dimensions[2] > 1)
+        return document_text(document, "%dx%dx%d", dimensions[0], dimensions[1], dimensions[2]);
+    if (dimensions[1] > 1)
+        return document_text(document, "%dx%d", dimensions[0], dimensions[1]);
+    return document_text(document, "%d", dimensions[0]);
+}
+
+const char *describe_limiters(struct document *document, unsigned limiters, bool for_people)
+{
+    char text[128] = "";
+    char *end = text;
+    for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++) {
+        if (!(limiters & 1U << resource))
+            continue;
+        const char *between = limiters >> (resource + 1) ? ", " : " and ";
+        if (end > text)
+            end = stpcpy(end, for_people ? between : " ");
+        end = stpcpy(end, for_people ? km_resource_title(resource) : km_resource_name(resource));
+    }
+    return limiters ? document_text(document, "%s", text) : NULL;
+}
+
+const char *describe_kernel(struct document *document, const struct km_profile *profile,
+                            const struct km_kernel *kernel)
+{
+    const struct km_launch *launch = &kernel->launch;
+    const char *text = kernel->label;
+    if (launch->grid[0] && launch->block[0])
+        text = document_text(document, "%s <<<%s, %s>>>", text,
+                             describe_dimensions(document, launch->grid),
+                             describe_dimensions(document, launch->block));
+    if (profile->device_count > 1)
+        text = document_text(document, "%s on %s", text,
+                             km_device_title(&profile->devices[kernel->device]));
+    return text;
+}
+
+enum km_unit rate_unit(enum km_precision precision)
+{
+    return precision == KM_TENSOR_INT8 ? KM_UNIT_OP_RATE : KM_UNIT_FLOP_RATE;
+}
+
+const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
+void note_kernels(struct document *document, const struct km_view *view,
+                  bool (*applies)(const struct km_kernel *, const void *context),
+                  const void *context, const char *text)
+{
+    const char *labels[2] = {0};
+    size_t count = 0;
+    size_t unnamed = 0;
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_kernel *kernel = view->groups[i].kernel;
+        if (!applies(kernel, context))
+            continue;
+        count++;
+        if (!labels[0] || (!labels[1] && labels[0] != kernel->label))
+            labels[labels[0] != NULL] = kernel->label;
+        unnamed += kernel->label != labels[0] && kernel->label != labels[1];
+    }
+    if (count == view->count && count)
+        document_say(document, BLOCK_NOTE, "%c%s", toupper((unsigned char)*text), text + 1);
+    else if (unnamed)
+        document_say(document, BLOCK_NOTE, "%s, %s and %zu more: %s", labels[0], labels[1], unnamed,
+                     text);
+    else if (count)
+        document_say(document, BLOCK_NOTE, "%s%s%s: %s", labels[0], labels[1] ? " and " : "",
+                     labels[1] ? labels[1] : "", text);
+}
+
+/* Of several files, the file's name says the most; of one, its source's or the process's. */
+static const char *origin_of(const struct km_profile *profile, const struct km_kernel *kernel)
+{
+    const struct km_source *source = &profile->sources[kernel->source];
+    if (kernel->rank != KM_UNKNOWN || kernel->ranks_merged || profile->source_count == 1)
+        return kernel->process;
+    return profile->sources[0].file != profile->sources[profile->source_count - 1].file
+               ? source->file
+               : source->name;
+}
+
+void add_kernel_row(struct table *table, const struct km_profile *profile,
+                    const struct km_kernel *kernel, const struct cell *cells)
+{
+    const struct km_device *device = &profile->devices[kernel->device];
+    const char *source = kernel->ranks_merged ? NULL : profile->sources[kernel->source].name;
+    /* People are told where a kernel is from only if another of its name is from elsewhere. */
+    const char *from = origin_of(profile, kernel);
+    struct cell row[MOST_COLUMNS] = {text_cell(kernel->label),
+                                     text_cell(kernel->name),
+                                     text_cell(kernel->mangled),
+                                     text_cell(*device->id ? device->id : km_device_title(device)),
+                                     text_cell(source),
+                                     text_cell(kernel->process),
+                                     text_cell(profile->names_recur ? from : NULL)};
+    memcpy(row + KERNEL_COLUMN_COUNT, cells,
+           (table->column_count - KERNEL_COLUMN_COUNT) * sizeof *cells);
+    table_add(table, row);
+}

@@ -1,0 +1,87 @@
+#include "views/document.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/text.h"
+
+void document_say(struct document *document, enum block_kind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = km_text_vformat(&document->arena, format, arguments);
+    va_end(arguments);
+    *KM_APPEND(document->blocks, document->block_count) = (struct block){kind, text, NULL};
+}
+
+const char *document_text(struct document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = km_text_vformat(&document->arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *document_join(struct document *document, const char *text, const char *between,
+                          const char *more)
+{
+    return text ? document_text(document, "%s%s%s", text, between, more) : more;
+}
+
+struct table *document_table(struct document *document, const char *key,
+                             const struct column *columns, size_t column_count)
+{
+    struct table *table = km_arena_alloc(&document->arena, 1, sizeof *table);
+    *table = (struct table){.key = key, .columns = columns, .column_count = column_count};
+    *KM_APPEND(document->blocks, document->block_count) = (struct block){BLOCK_TABLE, NULL, table};
+    if (!document->data)
+        document->data = table;
+    return table;
+}
+
+void table_add(struct table *table, const struct cell *cells)
+{
+    const size_t row_bytes = table->column_count * sizeof *cells;
+    table->cells = km_grow(table->cells, table->row_count, row_bytes);
+    memcpy(table->cells + table->row_count++ * table->column_count, cells, row_bytes);
+}
+
+void document_free(struct document *document)
+{
+    for (size_t i = 0; i < document->block_count; i++)
+        if (document->blocks[i].table)
+            free(document->blocks[i].table->cells);
+    free(document->blocks);
+    km_arena_free(&document->arena);
+    *document = (struct document){0};
+}
+
+struct cell text_cell(const char *text)
+{
+    return (struct cell){.text = text, .value = NAN};
+}
+
+struct cell number_cell(double value)
+{
+    return (struct cell){.value = isfinite(value) ? value : NAN};
+}
+
+struct cell count_cell(int value)
+{
+    return number_cell(value < 0 ? NAN : (double)value);
+}
+
+struct cell unit_cell(double value, enum km_unit unit)
+{
+    struct cell cell = number_cell(value);
+    cell.unit = (unsigned char)unit;
+    return cell;
+}
+
+struct cell marked(struct cell cell, enum cell_mark mark)
+{
+    cell.mark = (unsigned char)mark;
+    return cell;
+}

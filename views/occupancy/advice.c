@@ -1,0 +1,232 @@
+/* One launch, in sentences. */
+#include "model/occupancy/advice.h"
+#include "views/describe.h"
+#include "views/occupancy/occupancy.h"
+
+/* "5 blocks (62.5%)" */
+static const char *outcome(struct document *document, const struct km_limits *sm,
+                           const struct km_block *block)
+{
+    const struct km_occupancy occupancy = km_occupancy_of(sm, block);
+    if (!occupancy.blocks_per_sm)
+        return "0 blocks, which cannot launch";
+    return document_text(document, "%d block%s (%s)", occupancy.blocks_per_sm,
+                         plural(occupancy.blocks_per_sm),
+                         km_show(occupancy.theoretical, KM_UNIT_PERCENT).text);
+}
+
+static void say_gain(struct document *document, const struct km_limits *sm,
+                     const struct km_advice *advice, bool fixed_block)
+{
+    struct km_block lean = advice->block;
+    const char *registers = "";
+    const char *shared = "";
+    if (advice->registers_for_more != KM_UNKNOWN) {
+        lean.registers = advice->registers_for_more;
+        registers = document_text(document, "%d registers (%d fewer)", lean.registers,
+                                  advice->block.registers - lean.registers);
+    }
+    if (advice->shared_for_more != KM_UNKNOWN) {
+        lean.shared_bytes = advice->shared_for_more;
+        shared = document_text(document, "%d bytes of shared memory (%d fewer)", lean.shared_bytes,
+                               advice->block.shared_bytes - lean.shared_bytes);
+    }
+    if (!*registers && !*shared)
+        return;
+    const char *how = "";
+    if (*registers && fixed_block) /* which rules out a launch bound */
+        how = document_text(document, "; ask for them with a maxnreg of %d", lean.registers);
+    else if (*registers)
+        how = document_text(document, "; ask for them with __launch_bounds__(%d, %d)", lean.threads,
+                            km_blocks_per_sm(sm, &lean));
+    document_say(document, BLOCK_DETAIL, "%s%s%s would give %s%s", registers,
+                 *registers && *shared ? " and " : "", shared, outcome(document, sm, &lean), how);
+}
+
+static void say_loss(struct document *document, const struct km_limits *sm,
+                     const struct km_advice *advice)
+{
+    struct km_block more = advice->block;
+    more.registers = advice->most_registers + 1;
+    if (more.registers <= KM_MAX_THREAD_REGISTERS)
+        document_say(document, BLOCK_DETAIL, "%d register%s to spare: %d would drop to %s",
+                     advice->most_registers - advice->block.registers,
+                     plural(advice->most_registers - advice->block.registers), more.registers,
+                     outcome(document, sm, &more));
+    more = advice->block;
+    more.shared_bytes = advice->most_shared + 1;
+    document_say(document, BLOCK_DETAIL, "%d bytes of shared memory to spare: %d would drop to %s",
+                 advice->most_shared - advice->block.shared_bytes, more.shared_bytes,
+                 outcome(document, sm, &more));
+}
+
+static void say_best_sizes(struct document *document, const struct km_limits *sm,
+                           const struct km_advice *advice, double now)
+{
+    const char *sizes = NULL;
+    struct km_block trial = advice->block;
+    for (trial.threads = KM_WARP_THREADS; trial.threads < advice->best_threads;
+         trial.threads += KM_WARP_THREADS)
+        if (km_occupancy_of(sm, &trial).theoretical == advice->best_occupancy)
+            sizes = document_text(document, "%s%s%d", sizes ? sizes : "", sizes ? ", " : "",
+                                  trial.threads);
+    document_say(document, BLOCK_DETAIL, "blocks of %s%s%d threads %s %s", sizes ? sizes : "",
+                 sizes ? " or " : "", advice->best_threads,
+                 advice->best_occupancy > now ? "would give" : "are best, at",
+                 km_show(advice->best_occupancy, KM_UNIT_PERCENT).text);
+}
+
+static void say_wanted(struct document *document, const struct km_kernel *kernel,
+                       const struct km_limits *sm, const struct km_block *block, int blocks)
+{
+    const int registers = km_most_registers(sm, block, blocks);
+    const int dynamic = km_most_shared_bytes(sm, block, blocks) - kernel->launch.static_shared;
+    struct km_block bare = *block;
+    bare.registers = bare.shared_bytes = 0;
+    if (km_blocks_per_sm(sm, &bare) < blocks || registers < 0)
+        document_say(
+            document, BLOCK_DETAIL, "%d blocks of %d threads never fit an SM, which lacks the %s",
+            blocks, block->threads,
+            describe_limiters(
+                document, registers < 0 ? 1U << KM_REGISTERS : km_occupancy_of(sm, &bare).limiters,
+                true));
+    else if (dynamic < 0)
+        document_say(document, BLOCK_DETAIL,
+                     "for %d blocks per SM, the static shared memory is %d bytes too large", blocks,
+                     -dynamic);
+    else
+        document_say(
+            document, BLOCK_DETAIL,
+            "for %d block%s per SM: at most %d registers and %d bytes of dynamic shared memory",
+            blocks, plural(blocks), registers, dynamic);
+}
+
+static void say_clusters(struct document *document, const struct km_kernel *kernel,
+                         const struct km_device *device)
+{
+    const double blocks = km_volume(kernel->launch.cluster);
+    if (kernel->clusters == KM_UNKNOWN)
+        document_say(document, BLOCK_DETAIL,
+                     "how many clusters of %.0f fit at once is unknown: no SM layout is published "
+                     "for this device",
+                     blocks);
+    else
+        document_say(document, BLOCK_DETAIL, "the GPU holds %d cluster%s of %.0f at once%s",
+                     kernel->clusters, plural(kernel->clusters), blocks,
+                     device->cluster_groups.count && blocks > 2
+                         ? ", with the typical SM layout; single cards differ"
+                         : "");
+    if (blocks > KM_PORTABLE_CLUSTER)
+        document_say(document, BLOCK_DETAIL,
+                     "clusters above %d need cudaFuncAttributeNonPortableClusterSizeAllowed",
+                     KM_PORTABLE_CLUSTER);
+}
+
+static void say_grid(struct document *document, const struct km_kernel *kernel,
+                     const struct km_device *device)
+{
+    const struct km_waves waves = km_waves_of(kernel, device);
+    const double grid = km_volume(kernel->launch.grid);
+    if (!device->sm_count)
+        document_say(document, BLOCK_DETAIL,
+                     "waves depend on the number of SMs; name a product with --device");
+    if (isnan(waves.waves))
+        return;
+    const char *tail = "";
+    if (waves.tail_blocks > 0 && waves.waves > 1)
+        tail = document_text(document, "; the last has %.0f block%s", waves.tail_blocks,
+                             plural(waves.tail_blocks));
+    if (waves.idle_sms > 0)
+        tail = document_text(document, "%s, which leaves %.0f of %d SMs idle", tail, waves.idle_sms,
+                             device->sm_count);
+    document_say(document, BLOCK_DETAIL, "%.0f block%s: %s waves of %.0f%s", grid, plural(grid),
+                 km_show(waves.waves, KM_UNIT_NUMBER).text, waves.resident_blocks, tail);
+    const double achieved = km_kernel_achieved(kernel);
+    document_say(document, BLOCK_DETAIL,
+                 "expect about %s occupancy%s%s; a cooperative grid may have %.0f blocks",
+                 km_show(kernel->expected_occupancy, KM_UNIT_PERCENT).text,
+                 isnan(achieved) ? "" : ", and it achieved ",
+                 isnan(achieved) ? "" : km_show(achieved, KM_UNIT_PERCENT).text,
+                 waves.resident_blocks);
+}
+
+void say_launch(struct document *document, const char *subject, const struct km_kernel *kernel,
+                const struct km_device *device, const struct launch_options *options)
+{
+    const struct km_limits *sm = &device->limits;
+    const struct km_occupancy *occupancy = &kernel->occupancy;
+    struct km_advice advice;
+    if (!km_advise(kernel, sm, &advice))
+        return;
+    document_say(document, BLOCK_LINE,
+                 "%s: %s occupancy, %d block%s and %d of %d warps per SM, limited by %s", subject,
+                 km_show(occupancy->theoretical, KM_UNIT_PERCENT).text, occupancy->blocks_per_sm,
+                 plural(occupancy->blocks_per_sm), occupancy->warps_per_sm, sm->warps,
+                 describe_limiters(document, occupancy->limiters, true));
+    const char *code = describe_code(document, kernel->code);
+    if (kernel->mangled || kernel->launches || kernel->block_assumed)
+        document_say(document, BLOCK_DETAIL,
+                     "with %s threads, %d registers and %s of shared memory%s%s",
+                     describe_dimensions(document, kernel->launch.block), advice.block.registers,
+                     km_show(advice.block.shared_bytes, KM_UNIT_CAPACITY).text,
+                     code ? ", compiled for " : "", code ? code : "");
+    struct km_block roomy = advice.block;
+    roomy.has_carveout = false;
+    if (km_blocks_per_sm(sm, &roomy) > occupancy->blocks_per_sm)
+        document_say(document, BLOCK_DETAIL,
+                     "the SM is set to %s of shared memory; the largest carveout would give %s",
+                     km_show(occupancy->shared_bytes_per_sm, KM_UNIT_CAPACITY).text,
+                     outcome(document, sm, &roomy));
+    const bool fixed_block = kernel->code && kernel->code->fixed_block;
+    say_gain(document, sm, &advice, fixed_block);
+    say_loss(document, sm, &advice);
+    if (!fixed_block)
+        say_best_sizes(document, sm, &advice, occupancy->theoretical);
+    if (options->blocks_per_sm.given)
+        say_wanted(document, kernel, sm, &advice.block, options->blocks_per_sm.value);
+    if (km_volume(kernel->launch.cluster) > 1)
+        say_clusters(document, kernel, device);
+    if (kernel->launch.grid[0])
+        say_grid(document, kernel, device);
+}
+
+void say_arithmetic(struct document *d, const struct km_kernel *kernel,
+                    const struct km_device *device)
+{
+    static const struct column columns[] = {{"Limit", NULL, KM_UNIT_TEXT},
+                                            {"Blocks", NULL, KM_UNIT_COUNT},
+                                            {"Arithmetic", NULL, KM_UNIT_TEXT, COLUMN_PROSE}};
+    const struct km_limits *sm = &device->limits;
+    struct km_block block;
+    if (!kernel->occupancy.warps_per_block || !km_launch_block(&kernel->launch, sm, &block))
+        return;
+    const struct km_occupancy o = km_occupancy_of(sm, &block);
+    const int per_partition =
+        o.registers_per_warp ? sm->registers / sm->sub_partitions / o.registers_per_warp : 0;
+    const char *lines[KM_RESOURCES] = {
+        [KM_WARPS] = document_text(d, "%d threads are %d warps, and an SM holds %d", block.threads,
+                                   o.warps_per_block, sm->warps),
+        [KM_BLOCKS] = document_text(d, "an SM holds at most %d blocks", sm->blocks),
+        [KM_REGISTERS] = document_text(d,
+                                       "%d x 32 round up to %d a warp; each of %d sub-partitions "
+                                       "has %d, enough for %d warps; %d x %d / %d warps a block",
+                                       block.registers, o.registers_per_warp, sm->sub_partitions,
+                                       sm->registers / sm->sub_partitions, per_partition,
+                                       sm->sub_partitions, per_partition, o.warps_per_block),
+        [KM_SHARED_MEMORY] = document_text(
+            d, "%d + %d reserved bytes round up to %d a block, in units of %d; the SM is set to %d",
+            block.shared_bytes, sm->shared_reserved_bytes, o.shared_bytes_per_block,
+            sm->shared_unit_bytes, o.shared_bytes_per_sm),
+        [KM_BARRIERS] = sm->barriers ? document_text(d, "a block uses %d of the SM's %d",
+                                                     block.barriers, sm->barriers)
+                                     : "they set no limit on this architecture",
+    };
+    struct table *table = document_table(d, NULL, columns, KM_COUNT(columns));
+    for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
+        table_add(table, (struct cell[KM_COUNT(columns)]){
+                             marked(text_cell(describe_limiters(d, 1U << resource, true)),
+                                    o.limiters & 1U << resource ? MARK_BAD : MARK_NONE),
+                             o.limit[resource] == KM_NO_LIMIT ? text_cell("any")
+                                                              : count_cell(o.limit[resource]),
+                             text_cell(lines[resource])});
+}

@@ -1,0 +1,142 @@
+/* Why a launch cannot run, and the nearest one that can. */
+#include "model/device.h"
+#include "views/describe.h"
+#include "views/occupancy/occupancy.h"
+
+struct failure {
+    const char *error; /* as cudaGetErrorString() gives it */
+    const char *cause, *cure;
+};
+
+static const char bad_configuration[] = "invalid configuration argument";
+static const char bad_cluster[] =
+    "a kernel launch error has occurred due to cluster misconfiguration";
+
+bool cannot_launch(const struct km_kernel *kernel)
+{
+    return kernel->has_occupancy && !kernel->occupancy.blocks_per_sm;
+}
+
+bool misses_gate(const struct km_kernel *kernel, const struct launch_options *options)
+{
+    return kernel->has_occupancy &&
+           kernel->occupancy.theoretical < options->min_occupancy.value - 1e-9;
+}
+
+static struct failure refused(struct document *d, const struct km_kernel *kernel,
+                              const struct km_device *device, enum km_refusal refusal)
+{
+    const struct km_launch *launch = &kernel->launch;
+    const int bound = km_kernel_bound(kernel);
+    const double cluster = km_volume(launch->cluster);
+    switch (refusal) {
+    case KM_NO_CODE:
+        return (struct failure){"no kernel image is available for execution on the device",
+                                "the file has neither a cubin nor PTX that this GPU can load",
+                                document_text(d, "compile with -gencode arch=compute_%d,code=sm_%d",
+                                              device->compute_capability,
+                                              device->compute_capability)};
+    case KM_OVER_LAUNCH_BOUND:
+        return (struct failure){
+            "invalid argument",
+            document_text(d, "the block has %.0f threads, and the kernel's launch bound is %d",
+                          km_volume(launch->block), bound),
+            document_text(d, "use at most %d threads, or raise its __launch_bounds__", bound)};
+    case KM_BLOCK_TOO_DEEP:
+        return (struct failure){bad_configuration,
+                                document_text(d, "the block is %d deep in z, and the limit is %d",
+                                              launch->block[2], KM_MAX_BLOCK_Z),
+                                "put the long dimension in x or y"};
+    case KM_GRID_TOO_WIDE:
+        return (struct failure){
+            bad_configuration,
+            document_text(d, "a grid may have at most %d blocks in y and in z", KM_MAX_GRID_YZ),
+            "put the long dimension in x"};
+    case KM_NO_CLUSTERS:
+        return (struct failure){bad_cluster, "clusters need compute capability 9.0 or later",
+                                "launch without a cluster"};
+    case KM_CLUSTER_TOO_LARGE:
+        return (struct failure){bad_cluster,
+                                document_text(d, "the cluster has %.0f blocks, and the limit is %d",
+                                              cluster, device->limits.cluster_blocks),
+                                document_text(d, "use at most %d", device->limits.cluster_blocks)};
+    default:
+        return (struct failure){
+            bad_cluster, "the grid is not a whole number of clusters",
+            "round each dimension of the grid up to a multiple of the cluster's"};
+    }
+}
+
+/* The largest block that the registers allow. */
+static int most_threads(const struct km_limits *sm, struct km_block block)
+{
+    block.threads = KM_MAX_BLOCK_THREADS;
+    while (block.threads > KM_WARP_THREADS && !km_occupancy_of(sm, &block).limit[KM_REGISTERS])
+        block.threads -= KM_WARP_THREADS;
+    return block.threads;
+}
+
+static struct failure lacking(struct document *d, const struct km_limits *sm,
+                              const struct km_block *block, enum km_resource resource)
+{
+    const struct km_occupancy occupancy = km_occupancy_of(sm, block);
+    const int threads = most_threads(sm, *block);
+    const int taken = occupancy.registers_per_warp / KM_WARP_THREADS;
+    switch (resource) {
+    case KM_WARPS:
+        return (struct failure){
+            bad_configuration,
+            document_text(d, "the block has %d threads, %d over the limit of %d", block->threads,
+                          block->threads - KM_MAX_BLOCK_THREADS, KM_MAX_BLOCK_THREADS),
+            document_text(d, "use at most %d threads", threads)};
+    case KM_REGISTERS:
+        return (struct failure){
+            "too many resources requested for launch",
+            document_text(d, "%s, so %d warps fit and the block has %d",
+                          taken == block->registers
+                              ? document_text(d, "a thread has %d registers", taken)
+                              : document_text(d, "%d registers take %d", block->registers, taken),
+                          threads / KM_WARP_THREADS, occupancy.warps_per_block),
+            document_text(
+                d, "use at most %d threads, or at most %d registers with __launch_bounds__(%d)",
+                threads, km_most_registers(sm, block, 1), block->threads)};
+    case KM_SHARED_MEMORY: {
+        const int excess = block->shared_bytes - sm->shared_bytes_per_block;
+        return (struct failure){
+            "invalid argument",
+            document_text(d, "%d bytes of shared memory are %d byte%s more than a block can have",
+                          block->shared_bytes, excess, plural(excess)),
+            document_text(
+                d, "use at most %d bytes (%s)%s", sm->shared_bytes_per_block,
+                km_show(sm->shared_bytes_per_block, KM_UNIT_CAPACITY).text,
+                sm->shared_bytes_per_block > KM_SHARED_WITHOUT_OPT_IN ? ", with the opt-in" : "")};
+    }
+    default:
+        return (struct failure){"too many resources requested for launch",
+                                document_text(d, "the block uses %d barriers", block->barriers),
+                                document_text(d, "use at most %d", sm->barriers)};
+    }
+}
+
+static void say(struct document *document, const char *subject, struct failure failure)
+{
+    document_say(document, BLOCK_LINE, "%s: cannot launch (\"%s\"): %s", subject, failure.error,
+                 failure.cause);
+    document_say(document, BLOCK_DETAIL, "%s", failure.cure);
+}
+
+void say_failure(struct document *document, const char *subject, const struct km_kernel *kernel,
+                 const struct km_device *device)
+{
+    const enum km_refusal refusal = km_kernel_refusal(kernel, &device->limits);
+    struct km_block block;
+    if (refusal != KM_ACCEPTED)
+        say(document, subject, refused(document, kernel, device, refusal));
+    if (!km_device_has_limits(device) || !km_launch_block(&kernel->launch, &device->limits, &block))
+        return;
+    const struct km_occupancy occupancy = km_occupancy_of(&device->limits, &block);
+    for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
+        /* The cure for too many threads already allows for the registers. */
+        if (!occupancy.limit[resource] && (resource != KM_REGISTERS || occupancy.limit[KM_WARPS]))
+            say(document, subject, lacking(document, &device->limits, &block, resource));
+}

@@ -1,0 +1,78 @@
+/* gnuplot's chart, under a link for each marker. */
+#include <stdlib.h>
+
+#include "cli/message.h"
+#include "model/device.h"
+#include "plots/gnuplot.h"
+#include "views/page/parts.h"
+
+static void put_hit_area(const struct page *page, const struct km_sheet *sheet,
+                         const struct km_mark *mark, size_t number)
+{
+    const struct km_kernel *kernel = mark->kernel;
+    const struct km_roofline *roofline = kernel->roofline;
+    /* The crowd is reached by keyboard through the table. */
+    put(page, "<a href=#k%z%r aria-label=\"%s\n", number, mark->minor ? " tabindex=-1" : "",
+        kernel->label);
+    if (mark->shape == KM_TRIANGLE)
+        put(page, "by its paper counts");
+    else
+        put(page, "%s%s at %s of %s", roofline->work.flops_incomplete ? "at least " : "",
+            km_show(roofline->flops / roofline->work.seconds, KM_UNIT_FLOP_RATE).text,
+            km_show(roofline->intensity[mark->shape], KM_UNIT_INTENSITY).text,
+            km_level_title((enum km_level)mark->shape));
+    put(page, "\"><circle cx=%f cy=%f r=%f /></a>\n", mark->at.x, mark->at.y,
+        km_mark_reach(&sheet->style, mark) + 1);
+}
+
+static void put_hit_areas(const struct page *page, const struct km_sheet *sheet)
+{
+    struct km_index kernels = {0};
+    for (size_t i = 0; i < page->view->count; i++)
+        km_index_add(&kernels, &page->view->groups[i].kernel, sizeof(void *));
+    const struct km_xy size = km_sheet_size(sheet);
+    put(page, "<svg id=hits viewBox='0 0 %f %f' aria-label='Kernels on the roofline'>\n", size.x,
+        size.y);
+    for (const struct km_mark *mark = sheet->marks; mark < sheet->marks + sheet->mark_count; mark++)
+        if (mark->kernel)
+            put_hit_area(page, sheet, mark,
+                         km_index_find(&kernels, &mark->kernel, sizeof(void *)) + 1);
+    put(page, "</svg>");
+    km_index_free(&kernels);
+}
+
+static bool has_counts(const struct km_view *view)
+{
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_roofline *roofline = view->groups[i].kernel->roofline;
+        if (roofline && (roofline->flops > 0 || roofline->work.bytes[KM_DRAM].value > 0))
+            return true;
+    }
+    return false;
+}
+
+/* A trace has nothing to put on a roofline, and gets a chart of its times. */
+void put_chart(const struct page *page)
+{
+    const struct chart_options *options = &page->session->options->chart;
+    struct km_style style = km_style_at(0);
+    style.grey = options->greyscale;
+    struct km_sheet sheet;
+    km_sheet_init(&sheet, &style, NULL);
+    const bool counted = has_counts(page->view);
+    (counted ? km_chart_roofline : km_chart_times)(&sheet, &options->choices, page->view);
+    put(page, "<h2>%s</h2>", counted ? "Roofline" : "Time per kernel");
+    struct km_captured svg;
+    struct km_error error;
+    if (km_gnuplot_draw(&sheet, KM_SVG, NULL, &svg, &error)) {
+        put(page, "<div id=chart>%r", svg.bytes);
+        put_hit_areas(page, &sheet);
+        put(page, "<div id=tip hidden></div></div>");
+        free(svg.bytes);
+    } else {
+        tell("the page has no chart: %s", error.message);
+        put(page, "<p class=note>%s</p>",
+            document_text(&page->session->document, "No chart: %s", error.message));
+    }
+    km_sheet_free(&sheet);
+}

@@ -1,0 +1,46 @@
+/* The document's main table, with numbers in base units and unknowns empty. */
+#include <math.h>
+#include <string.h>
+
+#include "views/render/render.h"
+
+/* Long names are most of a large table, and libcsv would write them a locked byte at a time. */
+static void write_text(FILE *stream, const char *text)
+{
+    const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
+    fputs_unlocked(quote, stream);
+    /* A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
+    if (*text && strchr("=+-@", *text))
+        putc_unlocked('\'', stream);
+    write_escaped(stream, text, "\"", (const char *[]){"\"\""});
+    fputs_unlocked(quote, stream);
+}
+
+static void write_row(FILE *stream, const struct table *table, const struct cell *cells)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!table->columns[i].key)
+            continue;
+        fputs_unlocked(separator, stream);
+        separator = ",";
+        if (!cells)
+            fputs_unlocked(table->columns[i].key, stream);
+        else if (cells[i].text)
+            write_text(stream, cells[i].text);
+        else if (!isnan(cells[i].value))
+            fputs_unlocked(km_show_exact(cells[i].value).text, stream);
+    }
+    putc_unlocked('\n', stream);
+}
+
+void render_csv(const struct rendering *rendering)
+{
+    const struct table *table = rendering->document->data;
+    if (!table)
+        return;
+
+    write_row(rendering->stream, table, NULL);
+    for (size_t row = 0; row < table->row_count; row++)
+        write_row(rendering->stream, table, &table->cells[row * table->column_count]);
+}
