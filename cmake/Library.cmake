@@ -5,7 +5,7 @@ add_library(libkmodel SHARED ${device_sources} model/device.c model/occupancy/oc
 km_embed(libkmodel km_device_files ${device_files})
 add_library(kmodel::kmodel ALIAS libkmodel)
 set_target_properties(libkmodel PROPERTIES OUTPUT_NAME kmodel EXPORT_NAME kmodel
-                      VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH $ORIGIN/kmodel)
+                      SOVERSION 1 INSTALL_RPATH $ORIGIN/kmodel)
 target_include_directories(libkmodel INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_options(libkmodel PRIVATE -fno-semantic-interposition)

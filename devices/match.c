@@ -101,7 +101,14 @@ bool km_device_identify(struct km_device *gpu, struct km_error *error)
             break;
         }
     free(candidates.items);
-    if (!gpu->limits.warps)
+    struct km_device architecture;
+    if (!gpu->limits.warps) {
         km_device_take_architecture(gpu);
+    } else if (!gpu->limits.virtual_resources &&
+               km_catalogue_architecture(gpu->compute_capability, &architecture)) {
+        /* Neither drivers nor files of version 1 state these two. */
+        gpu->limits.tmem_columns = architecture.limits.tmem_columns;
+        gpu->limits.virtual_resources = architecture.limits.virtual_resources;
+    }
     return searched;
 }

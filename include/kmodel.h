@@ -32,7 +32,10 @@ struct km_error {
 
 /* Devices */
 
-/* Tensor FP16 and FP8 accumulate in FP32 unless named ACC16. */
+/*
+ * Tensor FP16 and FP8 accumulate in FP32 unless named ACC16. The block-scaled types are FP4 (NVFP4
+ * and MXFP4) and FP8_SCALED (MXFP8, MXFP6, and mixtures of those with MXFP4).
+ */
 enum km_precision {
     KM_FP64,
     KM_FP32,
@@ -46,6 +49,7 @@ enum km_precision {
     KM_TENSOR_FP8_ACC16,
     KM_TENSOR_FP4,
     KM_TENSOR_INT8,
+    KM_TENSOR_FP8_SCALED,
     KM_PRECISIONS
 };
 
@@ -78,7 +82,9 @@ struct km_limits {
     int shared_reserved_bytes;  /* taken by the driver from every block */
     int shared_unit_bytes;
     struct km_list shared_configs_kib; /* ascending */
-    int cluster_blocks; /* the largest cluster, with the opt-in; 0 without clusters */
+    int cluster_blocks;    /* the largest cluster, with the opt-in; 0 without clusters */
+    int tmem_columns;      /* of tensor memory; 0 without any */
+    int virtual_resources; /* what the driver shares out among blocks that use tensor memory */
 };
 
 /* A rate that was measured, or that a user named. `low` and `high` bound its 95% interval. */
@@ -139,6 +145,9 @@ enum km_resource { KM_WARPS, KM_BLOCKS, KM_REGISTERS, KM_SHARED_MEMORY, KM_BARRI
 
 enum { KM_NO_LIMIT = 0x7fffffff };
 
+/* The answer, in place of a count of blocks or threads, when the SM's limits are unknown. */
+enum { KM_UNKNOWN_LIMITS = -1 };
+
 /* What one block of a kernel needs. `threads` is at least 1, and nothing is negative. */
 struct km_block {
     int threads;
@@ -146,11 +155,13 @@ struct km_block {
     int shared_bytes; /* static plus dynamic, without the reserved bytes; the opt-in is assumed */
     int barriers;     /* __syncthreads() uses one */
     bool has_carveout;
-    int carveout_bytes; /* the shared memory preferred per SM; see km_carveout_bytes() */
+    int carveout_bytes;    /* the shared memory preferred per SM; see km_carveout_bytes() */
+    int tmem_columns;      /* of tensor memory, which is allocated in powers of two from 32 up */
+    int virtual_resources; /* as the cubin states: 128 with tensor memory, else 0 */
 };
 
 struct km_occupancy {
-    int blocks_per_sm; /* 0 when the block cannot launch */
+    int blocks_per_sm; /* 0 when the block cannot launch, or KM_UNKNOWN_LIMITS */
     int warps_per_sm;
     double theoretical;
     int limit[KM_RESOURCES]; /* the blocks that each resource alone allows, or KM_NO_LIMIT */

@@ -51,6 +51,7 @@ const struct km_device_key km_device_keys[] = {
     {RATE("tensor_fp8_acc16", KM_TENSOR_FP8_ACC16)},
     {RATE("tensor_fp4", KM_TENSOR_FP4)},
     {RATE("tensor_int8", KM_TENSOR_INT8)},
+    {RATE("tensor_fp8_scaled", KM_TENSOR_FP8_SCALED)},
 
     {LIMIT("warps_per_sm", warps, 1024)},
     {LIMIT("blocks_per_sm", blocks, 1024)},
@@ -65,6 +66,8 @@ const struct km_device_key km_device_keys[] = {
     {"limits", "shared_configs_kib", "shared_configs_kib", KM_KEY_LIST,
      FIELD(limits.shared_configs_kib), 0, 4096, 1},
     {LIMIT("cluster_blocks", cluster_blocks, 1024)},
+    {LIMIT("tmem_columns", tmem_columns, 1 << 16)},
+    {LIMIT("virtual_resources", virtual_resources, 1 << 16)},
 
     {"counters", "hfma_loads_constants", "hfma_loads_constants", KM_KEY_FLAG, FIELD(hfma_constants),
      0, 0, 1},
@@ -82,21 +85,24 @@ const struct km_device_key km_device_keys[] = {
 
 struct naming {
     const char *name, *title;
+    const char *aliases[5]; /* ends with NULL */
 };
 
+/* A type that only tensor cores have needs no "tensor_". BF16 means theirs too, as in a GEMM. */
 static const struct naming precisions[KM_PRECISIONS] = {
-    {"fp64", "FP64"},
-    {"fp32", "FP32"},
-    {"fp16", "FP16"},
+    {"fp64", "FP64", {"double", "float64", "f64"}},
+    {"fp32", "FP32", {"float", "single", "float32", "f32"}},
+    {"fp16", "FP16", {"half", "float16", "f16"}},
     {"tensor_fp64", "Tensor FP64"},
-    {"tensor_tf32", "Tensor TF32"},
+    {"tensor_tf32", "Tensor TF32", {"tf32"}},
     {"tensor_fp16", "Tensor FP16"},
     {"tensor_fp16_acc16", "Tensor FP16 (acc. FP16)"},
-    {"tensor_bf16", "Tensor BF16"},
-    {"tensor_fp8", "Tensor FP8"},
+    {"tensor_bf16", "Tensor BF16", {"bf16", "bfloat16"}},
+    {"tensor_fp8", "Tensor FP8", {"fp8", "float8", "e4m3", "e5m2"}},
     {"tensor_fp8_acc16", "Tensor FP8 (acc. FP16)"},
-    {"tensor_fp4", "Tensor FP4"},
-    {"tensor_int8", "Tensor INT8"},
+    {"tensor_fp4", "Tensor FP4", {"fp4", "nvfp4", "mxfp4"}},
+    {"tensor_int8", "Tensor INT8", {"int8"}},
+    {"tensor_fp8_scaled", "Tensor FP8 (block-scaled)", {"mxfp8", "mxfp6"}},
 };
 
 static const struct naming levels[KM_LEVELS] = {{"dram", "DRAM"}, {"l2", "L2"}, {"l1", "L1"}};
@@ -247,10 +253,14 @@ const char *km_level_title(enum km_level level)
 
 int km_precision_find(const char *name)
 {
-    int found = KM_PRECISIONS - 1;
-    while (found >= 0 && strcasecmp(name, precisions[found].name) != 0)
-        found--;
-    return found;
+    for (int found = 0; found < KM_PRECISIONS; found++) {
+        if (strcasecmp(name, precisions[found].name) == 0)
+            return found;
+        for (const char *const *alias = precisions[found].aliases; *alias; alias++)
+            if (strcasecmp(name, *alias) == 0)
+                return found;
+    }
+    return -1;
 }
 
 int km_level_find(const char *name)

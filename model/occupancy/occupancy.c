@@ -1,5 +1,6 @@
 /* How many blocks an SM holds at once: the least that any one resource allows. */
 #include <kmodel.h>
+#include <math.h>
 
 enum {
     REGISTER_UNIT = 256, /* a warp's registers are allocated in these */
@@ -59,6 +60,8 @@ static int by_barriers(const struct km_limits *sm, int barriers)
 __attribute__((always_inline)) static inline struct km_occupancy
 occupancy_of(const struct km_limits *sm, const struct km_block *block)
 {
+    if (!sm->warps)
+        return (struct km_occupancy){KM_UNKNOWN_LIMITS, KM_UNKNOWN_LIMITS, NAN};
     const int warps = (block->threads + KM_WARP_THREADS - 1) / KM_WARP_THREADS;
     const int registers = round_up(block->registers * KM_WARP_THREADS, REGISTER_UNIT);
     const int shared =

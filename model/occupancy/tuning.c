@@ -35,6 +35,8 @@ int km_most_shared_bytes(const struct km_limits *sm, const struct km_block *bloc
 int km_best_block_threads(const struct km_limits *sm, const struct km_block *block,
                           int most_threads)
 {
+    if (!sm->warps)
+        return KM_UNKNOWN_LIMITS;
     /* No size holds more warps than blocks of one warp would, if only warps and registers counted.
      */
     struct km_block trial = *block;
@@ -66,7 +68,7 @@ double km_expected_occupancy(const struct km_device *device, const struct km_occ
                              double grid_blocks)
 {
     const double b = occupancy->blocks_per_sm;
-    if (!device->sm_count || isnan(grid_blocks) || b == 0)
+    if (!device->sm_count || isnan(grid_blocks) || b <= 0)
         return NAN;
     const double n = fmax(1, grid_blocks / device->sm_count);
     const double waves = floor(n / b);
@@ -78,6 +80,8 @@ double km_expected_occupancy(const struct km_device *device, const struct km_occ
 int km_resident_clusters(const struct km_device *device, int blocks_per_sm, int cluster_blocks)
 {
     const struct km_list *groups = &device->cluster_groups;
+    if (blocks_per_sm == KM_UNKNOWN_LIMITS)
+        return -1;
     if (cluster_blocks < 1 || cluster_blocks > device->limits.cluster_blocks)
         return 0;
     if (!groups->count)

@@ -67,6 +67,18 @@ TEST(expected_occupancy_allows_for_small_grids_and_tails)
     assert_near(km_expected_occupancy(&t4, &full, 200), (4 * 1.0 + 1 * 0.25) / 5, 1e-12);
 }
 
+TEST(unknown_limits_are_not_a_refusal)
+{
+    const struct km_limits unknown = {0};
+    const struct km_block block = {256, 32};
+    assert_int_equal(km_blocks_per_sm(&unknown, &block), KM_UNKNOWN_LIMITS);
+    assert_int_equal(km_best_block_threads(&unknown, &block, 1024), KM_UNKNOWN_LIMITS);
+    assert_int_equal(km_most_registers(&unknown, &block, 1), -1);
+    assert_true(isnan(km_occupancy_of(&unknown, &block).theoretical));
+    const struct km_device t4 = load("t4");
+    assert_int_equal(km_blocks_per_sm(&t4.limits, &(struct km_block){1024, 255}), 0);
+}
+
 TEST(attainable_flops_bend_at_the_ridge)
 {
     const struct km_device t4 = load("t4");
@@ -85,6 +97,7 @@ int main(void)
         cmocka_unit_test(clusters_equal_those_published_for_an_h100),
         cmocka_unit_test(clusters_are_unknown_without_a_layout),
         cmocka_unit_test(expected_occupancy_allows_for_small_grids_and_tails),
+        cmocka_unit_test(unknown_limits_are_not_a_refusal),
         cmocka_unit_test(attainable_flops_bend_at_the_ridge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
