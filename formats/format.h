@@ -22,6 +22,3 @@ extern const struct km_format km_format_ncu_report, km_format_ncu_csv, km_format
 
 /* Kinds that kmodel knows but does not read. It fails with the command that makes one it does. */
 extern const struct km_format km_format_unread;
-
-/* Reads the CUDA binaries in a folder and below it, as one source. */
-bool km_read_folder(const char *path, struct km_profile *profile, struct km_error *error);

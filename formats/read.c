@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "formats/binary/folder.h"
 #include "formats/format.h"
 
 /* The first that recognises a file reads it. */

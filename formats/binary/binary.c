@@ -1,5 +1,8 @@
 /* Executables, libraries, objects, archives, fat binaries and cubins. */
 #include "formats/binary/binary.h"
+#include "formats/binary/containers.h"
+#include "formats/binary/images.h"
+#include "formats/binary/triton.h"
 
 #include <errno.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/binary/binary.h"
+#include "formats/binary/cubin.h"
 #include "support/text.h"
 
 enum { OLD_LAYOUT = 7, NEW_LAYOUT = 8 }; /* in e_ident[EI_ABIVERSION] */

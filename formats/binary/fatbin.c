@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/binary/binary.h"
+#include "formats/binary/fatbin.h"
 
 /* The magic number, version 1, and the size of the header. */
 static const char signature[8] = KM_FATBIN_MAGIC "\x01\x00\x10\x00";
@@ -38,9 +38,9 @@ static bool read_at(const struct km_binary *binary, void *bytes, size_t size, ui
     return pread(binary->file, bytes, size, (off_t)at) == (ssize_t)size;
 }
 
-static struct km_image image_of(const struct entry *entry, uint64_t start)
+static struct km_code_image image_of(const struct entry *entry, uint64_t start)
 {
-    struct km_image image = {{start, entry->padded_size}, KM_PLAIN, entry->padded_size};
+    struct km_code_image image = {{start, entry->padded_size}, KM_PLAIN, entry->padded_size};
     if (entry->flags & (FLAG_LZ4 | FLAG_ZSTD)) {
         image.packing = entry->flags & FLAG_ZSTD ? KM_ZSTD : KM_LZ4;
         image.extent.size = entry->packed_size;
@@ -58,7 +58,7 @@ static struct km_image image_of(const struct entry *entry, uint64_t start)
 
 static void add_image(struct km_binary *binary, const struct entry *entry, uint64_t start)
 {
-    struct km_image image = image_of(entry, start);
+    struct km_code_image image = image_of(entry, start);
     image.fatbin = binary->fatbin_count;
     if (!entry->architecture || entry->architecture > NEWEST_ARCHITECTURE ||
         image.extent.size > entry->padded_size || binary->image_count == MOST_IMAGES)

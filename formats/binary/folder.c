@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "formats/binary/binary.h"
+#include "formats/binary/containers.h"
+#include "formats/binary/folder.h"
 #include "formats/binary/sources.h"
 #include "formats/format.h"
 

@@ -7,9 +7,12 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "formats/binary/binary.h"
+#include "formats/binary/cubin.h"
+#include "formats/binary/images.h"
+#include "formats/binary/ptx.h"
 
 enum {
+    MOST_IMAGE_BYTES = 1 << 30,
     MOST_THREADS = 4,           /* each holds the largest cubin that it has met */
     BYTES_PER_THREAD = 1 << 20, /* less is done before a thread has started */
     BEST_RATIO = 1 << 15        /* that zstd can reach */
@@ -51,7 +54,7 @@ static void release(struct buffer *buffer)
 }
 
 /* The image's bytes with a NUL after them, or NULL. */
-static char *unpack(struct worker *worker, int file, const struct km_image *image)
+static char *unpack(struct worker *worker, int file, const struct km_code_image *image)
 {
     const size_t stored = image->extent.size;
     const size_t size = image->unpacked_size;
@@ -71,9 +74,9 @@ static char *unpack(struct worker *worker, int file, const struct km_image *imag
 }
 
 /* Returns a fault, or NULL. */
-static const char *parse(struct worker *worker, int file, struct km_image *image)
+static const char *parse(struct worker *worker, int file, struct km_code_image *image)
 {
-    if (image->unpacked_size > KM_MOST_IMAGE_BYTES || image->extent.size > KM_MOST_IMAGE_BYTES)
+    if (image->unpacked_size > MOST_IMAGE_BYTES || image->extent.size > MOST_IMAGE_BYTES)
         return "has a cubin or PTX over the limit of 1 GiB, or is damaged";
     char *bytes = unpack(worker, file, image);
     if (bytes && image->code.ptx_only)
@@ -106,7 +109,7 @@ static void *run_worker(void *shared)
     struct work *work = shared;
     struct worker worker = {.zstd = ZSTD_createDCtx()};
     for (size_t i; (i = work->next++) < work->binary->image_count;) {
-        struct km_image *image = &work->binary->images[i];
+        struct km_code_image *image = &work->binary->images[i];
         if (!image->beside_cubin)
             keep(work, &image->functions, parse(&worker, work->binary->file, image));
     }
@@ -133,7 +136,7 @@ static void parse_all(struct km_binary *binary, struct km_profile *profile)
 }
 
 /* `names` has the kernels that were added so far. */
-static void add_functions(const struct km_image *image, int module, struct km_index *names,
+static void add_functions(const struct km_code_image *image, int module, struct km_index *names,
                           struct km_profile *profile)
 {
     if (image->beside_cubin)
@@ -164,7 +167,7 @@ void km_read_images(struct km_binary *binary, struct km_profile *profile)
     int module = 0;
     parse_all(binary, profile);
     for (size_t i = 0; i < binary->image_count; i++) {
-        const struct km_image *image = &binary->images[i];
+        const struct km_code_image *image = &binary->images[i];
         module += i && image->fatbin != image[-1].fatbin;
         add_functions(image, module, &names, profile);
         free(image->functions.items);

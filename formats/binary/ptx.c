@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/binary/binary.h"
+#include "formats/binary/ptx.h"
 
 enum { LARGEST_DIMENSION = 1 << 10 };
 

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats/binary/binary.h"
 #include "formats/binary/sources.h"
+#include "formats/binary/triton.h"
 #include "formats/json_node.h"
 #include "support/text.h"
 

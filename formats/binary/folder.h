@@ -1,0 +1,6 @@
+#pragma once
+
+#include "model/profile/profile.h"
+
+/* Reads the CUDA binaries in a folder and below it, each as a source. */
+bool km_read_folder(const char *path, struct km_profile *profile, struct km_error *error);
