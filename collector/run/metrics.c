@@ -103,14 +103,33 @@ static const struct row {
     {"sm__inst_executed_pipe_tc", SUM, {{100, 110}}},
 };
 
+static enum km_role role_of(const char *name)
+{
+    static const struct {
+        const char *part;
+        enum km_role role;
+    } roles[] = {{"gpu__time_duration.sum", KM_ROLE_DURATION},
+                 {"sm__ctas_launched.sum", KM_ROLE_BLOCKS},
+                 {"__ops_path_", KM_ROLE_TENSOR},
+                 {"_pred_on.sum.peak_sustained", KM_ROLE_OTHER},
+                 {"__sass_", KM_ROLE_PATCHED},
+                 {"_type_hfma2.sum", KM_ROLE_NOT_GATE},
+                 {"__inst_executed_pipe_tensor.sum", KM_ROLE_GATE},
+                 {"__inst_executed_pipe_tc.sum", KM_ROLE_GATE}};
+    for (size_t i = 0; i < KM_COUNT(roles); i++)
+        if (strstr(name, roles[i].part))
+            return roles[i].role;
+    return KM_ROLE_OTHER;
+}
+
 static void add_row(struct km_plan *plan, const struct row *row, const char *suffix)
 {
     const char *name = km_arena_format(&plan->arena, "%s%s", row->name, suffix);
     if (!row->spans[0].newest)
         km_plan_add_metric(plan, name, false);
     for (size_t i = 0; i < KM_COUNT(row->spans) && row->spans[i].newest; i++)
-        *KM_APPEND(plan->metrics, plan->metric_count) =
-            (struct km_plan_metric){name, row->spans[i].oldest, row->spans[i].newest};
+        *KM_APPEND(plan->metrics, plan->metric_count) = (struct km_plan_metric){
+            name, row->spans[i].oldest, row->spans[i].newest, false, role_of(name)};
 }
 
 void km_plan_add_roofline_metrics(struct km_plan *plan)
@@ -134,6 +153,6 @@ void km_plan_add_metric(struct km_plan *plan, const char *name, bool named)
             return;
         }
     }
-    *KM_APPEND(plan->metrics, plan->metric_count) =
-        (struct km_plan_metric){km_arena_format(&plan->arena, "%s", name), 0, ANY, named};
+    *KM_APPEND(plan->metrics, plan->metric_count) = (struct km_plan_metric){
+        km_arena_format(&plan->arena, "%s", name), 0, ANY, named, role_of(name)};
 }

@@ -35,7 +35,8 @@ char *km_plan_text(const struct km_plan *plan)
         km_put_line(stream, "exclude", plan->excluded[i]);
     for (size_t i = 0; i < plan->metric_count; i++) {
         const struct km_plan_metric *metric = &plan->metrics[i];
-        fprintf(stream, "metric\t%d\t%d\t%d", metric->oldest, metric->newest, metric->named);
+        fprintf(stream, "metric\t%d\t%d\t%d\t%d", metric->oldest, metric->newest, metric->named,
+                metric->role);
         km_put_line(stream, "", metric->name);
     }
     fclose(stream);
@@ -84,6 +85,7 @@ static void take_metric(void *context, char *fields)
     metric->oldest = km_field_int(&fields);
     metric->newest = km_field_int(&fields);
     metric->named = km_field_int(&fields) == 1;
+    metric->role = km_field_int(&fields);
     metric->name = kept(plan, fields);
 }
 

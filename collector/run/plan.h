@@ -15,10 +15,22 @@ extern const char *const km_waiting_kernels[]; /* ends with NULL */
 
 enum { KM_ANY_CAPABILITY = 9999 };
 
+/* What the collector must know of a metric, to schedule it and to check a sample. */
+enum km_role {
+    KM_ROLE_OTHER,
+    KM_ROLE_DURATION,
+    KM_ROLE_BLOCKS,   /* that were launched */
+    KM_ROLE_PATCHED,  /* counted by code that CUPTI adds to the kernel, in a pass of its own */
+    KM_ROLE_TENSOR,   /* the work or the peak of one tensor path */
+    KM_ROLE_GATE,     /* instructions that show that there is tensor work */
+    KM_ROLE_NOT_GATE, /* those of them that are no such work */
+};
+
 struct km_plan_metric {
     const char *name;
     int oldest, newest; /* the compute capabilities that it is for */
     bool named;         /* by the user, so a GPU that lacks it is worth an error */
+    int role;           /* an enum km_role */
 };
 
 enum km_counting { KM_COUNT_NOTHING, KM_COUNT_OUTSIDE_JOBS, KM_COUNT_EVERYWHERE };

@@ -216,7 +216,7 @@ def test_cupti_counts_from_a_folder_that_the_loader_does_not_know():
     headers = subprocess.check_output(["readelf", "-l", helper], text=True)
     loader = re.search(r"interpreter: (.*)]", headers)[1]
     plan = "settings\t1\n" + "".join(
-        f"metric\t0\t9999\t0\t{name}.sum\n" for name in ("dram__bytes", "sm__ctas_launched")
+        f"metric\t0\t9999\t0\t0\t{name}.sum\n" for name in ("dram__bytes", "sm__ctas_launched")
     )
     command = [loader, "--inhibit-cache", helper, "probe"]
     assert "passes\tGH100\t1" in subprocess.check_output(command, input=plan, env=env, text=True)
