@@ -40,12 +40,12 @@ function(km_folder name)
 endfunction()
 
 km_folder(support support)
-target_link_libraries(km_support PUBLIC dep::iberty dep::unistring dep::xxhash m)
+target_link_libraries(km_support PUBLIC dep::iberty dep::iniparser dep::unistring dep::xxhash m)
+include(cmake/Devices.cmake)
 
 km_folder(core model devices)
-file(GLOB device_files CONFIGURE_DEPENDS devices/architectures/*.ini devices/products/*.ini)
-km_embed(km_core km_device_files ${device_files})
-target_link_libraries(km_core PUBLIC km_support dep::gsl dep::iniparser)
+target_link_libraries(km_core PRIVATE km_device_table)
+target_link_libraries(km_core PUBLIC km_support dep::gsl)
 
 km_folder(cli analysis cli collector/run formats plots views)
 file(GLOB page_files CONFIGURE_DEPENDS views/page/*.html views/page/*.css views/page/*.js)

@@ -83,10 +83,19 @@ static void carry_on(int signal_number)
     (void)signal_number;
 }
 
+/* It allocates nothing, and drops results that are only partly printed. */
+static void give_up(void)
+{
+    fputs("kmodel: out of memory; allow it more (see `ulimit -v`), or give it a smaller input\n",
+          stderr);
+    _exit(STATUS_UNAVAILABLE);
+}
+
 int main(int count, char **words)
 {
     static char buffer[1 << 16];
     setvbuf(stdout, buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof buffer);
+    km_on_out_of_memory(give_up);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = carry_on}, NULL);
     const int status = count > 1 ? dispatch(count - 1, words + 1)
                                  : dispatch(1, (char *[]){(char[]){"help"}, NULL});

@@ -1,8 +1,8 @@
 # libkmodel: the occupancy and roofline arithmetic and the devices, with no GSL.
 file(GLOB device_sources CONFIGURE_DEPENDS devices/*.c)
-add_library(libkmodel SHARED ${device_sources} model/device.c model/occupancy/occupancy.c model/roofline/roofs.c
-            model/occupancy/tuning.c support/error.c support/memory.c support/text.c support/units.c)
-km_embed(libkmodel km_device_files ${device_files})
+add_library(libkmodel SHARED ${device_sources} model/device.c model/occupancy/occupancy.c
+            model/occupancy/tuning.c model/roofline/roofs.c
+            support/error.c support/ini.c support/text.c support/units.c)
 add_library(kmodel::kmodel ALIAS libkmodel)
 set_target_properties(libkmodel PROPERTIES OUTPUT_NAME kmodel EXPORT_NAME kmodel
                       SOVERSION 1 INSTALL_RPATH $ORIGIN/kmodel)
@@ -10,17 +10,21 @@ target_include_directories(libkmodel INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURC
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_options(libkmodel PRIVATE -fno-semantic-interposition)
 
-# Distributions' static archives cannot go into a shared library, so these two are linked as shared
-# ones. A static build installs copies of them in a private folder.
+# Without support/memory.c, the link fails if an exported function could abort for lack of memory.
+if(NOT sanitizers)
+  target_link_options(libkmodel PRIVATE LINKER:--no-undefined)
+endif()
+
+# Distributions' static archives cannot go into a shared library, so iniparser is linked as a shared
+# one. A static build installs a copy of it in a private folder.
 find_library(iniparser_SHARED iniparser REQUIRED)
-find_library(unistring_SHARED unistring REQUIRED)
-target_include_directories(libkmodel SYSTEM PRIVATE ${iniparser_INCLUDE_DIR})
-target_link_libraries(libkmodel PRIVATE km_flags ${iniparser_SHARED} ${unistring_SHARED} m)
+target_include_directories(libkmodel SYSTEM PRIVATE ${iniparser_INCLUDE_DIR} ${unistring_INCLUDE_DIR})
+target_link_libraries(libkmodel PRIVATE km_device_table km_flags ${iniparser_SHARED} m)
 
 install(TARGETS libkmodel EXPORT kmodel RUNTIME_DEPENDENCY_SET library_needs)
 if(KMODEL_STATIC)
   install(RUNTIME_DEPENDENCY_SET library_needs DESTINATION ${KMODEL_HELPER_DIR}
-          PRE_INCLUDE_REGEXES iniparser unistring PRE_EXCLUDE_REGEXES .)
+          PRE_INCLUDE_REGEXES iniparser PRE_EXCLUDE_REGEXES .)
 endif()
 install(FILES include/kmodel.h TYPE INCLUDE)
 

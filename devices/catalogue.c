@@ -1,143 +1,26 @@
 #include "devices/catalogue.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "devices/ini.h"
-#include "devices/match.h"
+#include "devices/merge.h"
+#include "devices/typed.h"
 #include "model/device.h"
-#include "support/embedded.h"
-#include "support/memory.h"
+#include "support/ini.h"
 #include "support/text.h"
 
-extern const struct km_embedded km_device_files[];
-
-enum { LARGEST_FILE = 1 << 20, NAME_BYTES = 128, SUGGESTIONS = 3 };
-
-/* Names */
-
-static void squash(const char *name, char squashed[NAME_BYTES])
-{
-    static const char *const brands[] = {"nvidia", "geforce", "tesla"};
-    size_t length = 0;
-    for (; *name && length < NAME_BYTES - 1; name++) {
-        if (isalnum((unsigned char)*name) || *name & 0x80)
-            squashed[length++] = (char)tolower((unsigned char)*name);
-        for (size_t i = 0; i < KM_COUNT(brands); i++)
-            if (length == strlen(brands[i]) && memcmp(squashed, brands[i], length) == 0)
-                length = 0;
-    }
-    squashed[length] = '\0';
-}
-
-bool km_same_name(const char *a, const char *b)
-{
-    char ours[NAME_BYTES];
-    char theirs[NAME_BYTES];
-    squash(a, ours);
-    squash(b, theirs);
-    return *ours && strcmp(ours, theirs) == 0;
-}
-
-bool km_device_answers_to(const struct km_device *device, const char *name)
-{
-    char aliases[sizeof device->aliases];
-    memcpy(aliases, device->aliases, sizeof aliases);
-    bool answers = km_same_name(device->name, name);
-    for (char *rest = aliases; rest && !answers;)
-        answers = km_same_name(strsep(&rest, ","), name);
-    return answers;
-}
-
-/* Files */
-
-const char *km_device_builtin(size_t index)
-{
-    const struct km_embedded *file = km_device_files;
-    while (file->name && index--)
-        file++;
-    return file->name;
-}
-
-static const struct km_embedded *builtin(const char *id)
-{
-    const struct km_embedded *file = km_device_files;
-    while (file->name && strcmp(file->name, id) != 0)
-        file++;
-    return file->name ? file : NULL;
-}
-
-bool km_catalogue_is_builtin(const char *id)
-{
-    return builtin(id) != NULL;
-}
-
-static bool parse_builtin(const struct km_embedded *file, struct km_device *device)
-{
-    struct km_error ignored; /* a test loads every built-in file */
-    char base[sizeof device->id];
-    const bool parsed = km_device_parse(file->text, device, base, &ignored);
-    km_text_copy(device->id, sizeof device->id, file->name);
-    return parsed;
-}
-
-bool km_catalogue_architecture(int compute_capability, struct km_device *device)
-{
-    char id[16];
-    snprintf(id, sizeof id, "sm_%d", compute_capability);
-    const struct km_embedded *file = builtin(id);
-    return file && parse_builtin(file, device);
-}
-
-static bool load_builtin(const struct km_embedded *file, struct km_device *device)
-{
-    const bool parsed = parse_builtin(file, device);
-    if (!km_text_starts(file->name, "sm_"))
-        km_device_take_architecture(device);
-    return parsed;
-}
-
-/* A word of the name that any file for it must hold: the first with a digit, else the last. */
-static void key_word(const char *name, char word[NAME_BYTES])
-{
-    *word = '\0';
-    while (*name && !strpbrk(word, "0123456789")) {
-        const size_t length = strcspn(name, " -_");
-        if (length)
-            snprintf(word, NAME_BYTES, "%.*s", (int)length, name);
-        name += length + (name[length] != '\0');
-    }
-}
-
-static bool find_builtin(const char *name, struct km_device *device)
-{
-    const int capability = km_capability_parse(name);
-    if (capability)
-        return km_catalogue_architecture(capability, device);
-    for (const struct km_embedded *file = km_device_files; file->name; file++)
-        if (km_same_name(file->name, name))
-            return load_builtin(file, device);
-    char word[NAME_BYTES];
-    key_word(name, word);
-    /* "h100pcie" has no word that a file holds, so a second pass looks at them all. */
-    for (int pass = 0; pass < 2; pass++)
-        for (const struct km_embedded *file = km_device_files; file->name; file++)
-            if ((pass || strcasestr(file->text, word)) && parse_builtin(file, device) &&
-                !device->shared_name && km_device_answers_to(device, name))
-                return load_builtin(file, device);
-    return false;
-}
+/* One file */
 
 static bool apply_base(struct km_device *device, const char *name, struct km_error *error)
 {
     struct km_device base;
-    if (!find_builtin(name, &base))
-        return km_fail(error, "base \"%s\" is not a built-in device; `kmodel devices` lists them",
-                       name);
+    if (!km_builtin_find(name, &base, error))
+        return km_fail_at(error, "base must be a built-in device");
     if (device->compute_capability && device->compute_capability != base.compute_capability)
         return km_fail(error, "compute_capability differs from that of its base; keep one of them");
     *base.aliases = '\0';
@@ -145,17 +28,11 @@ static bool apply_base(struct km_device *device, const char *name, struct km_err
     return true;
 }
 
-static bool parse_file(const char *path, const char *text, struct km_device *device,
-                       struct km_error *error)
+static bool load_path(const char *path, struct km_device *device, struct km_error *error)
 {
     char base[sizeof device->id];
-    if (!km_device_parse(text, device, base, error))
-        return km_fail_at(error, "%s", path);
-    if (!*device->id) {
-        km_text_copy(device->id, sizeof device->id, basename(path));
-        if (km_text_ends(device->id, ".ini"))
-            *strrchr(device->id, '.') = '\0';
-    }
+    if (!km_device_read(path, device, base, error))
+        return false;
     if (*base && !apply_base(device, base, error))
         return km_fail_at(error, "%s", path);
     km_device_take_architecture(device);
@@ -166,28 +43,21 @@ static bool parse_file(const char *path, const char *text, struct km_device *dev
     return km_device_check(device, error) || km_fail_at(error, "%s", path);
 }
 
-static char *read_file(const char *path, struct km_error *error)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        km_fail(error, "%s: %s; check the path", path, strerror(errno));
-        return NULL;
-    }
-    if (!km_text_read(file, LARGEST_FILE, &text, &size, error))
-        km_fail_at(error, "%s", path);
-    fclose(file);
-    return text;
-}
+/* The user's folder */
 
-char *km_catalogue_user_folder(void)
+static bool user_folder(char folder[PATH_MAX])
 {
     const char *config = getenv("XDG_CONFIG_HOME");
     const char *home = getenv("HOME");
     if (config && *config)
-        return km_format("%s/kmodel/devices", config);
-    return home ? km_format("%s/.config/kmodel/devices", home) : NULL;
+        return snprintf(folder, PATH_MAX, "%s/kmodel/devices", config) < PATH_MAX;
+    return home && snprintf(folder, PATH_MAX, "%s/.config/kmodel/devices", home) < PATH_MAX;
+}
+
+char *km_catalogue_user_folder(void)
+{
+    char folder[PATH_MAX];
+    return user_folder(folder) ? km_format("%s", folder) : NULL;
 }
 
 static int is_device_file(const struct dirent *entry)
@@ -195,120 +65,105 @@ static int is_device_file(const struct dirent *entry)
     return *entry->d_name != '.' && km_text_ends(entry->d_name, ".ini");
 }
 
-static bool search_user_files(const char *word, struct km_devices *found, struct km_error *error)
+/* A word of the name that any file for it must hold: the first with a digit, else the last. */
+static void key_word(const char *name, char word[KM_NAME_BYTES])
 {
-    char *folder = km_catalogue_user_folder();
+    *word = '\0';
+    while (*name && !strpbrk(word, "0123456789")) {
+        const size_t length = strcspn(name, " -_");
+        if (length)
+            snprintf(word, KM_NAME_BYTES, "%.*s", (int)length, name);
+        name += length + (name[length] != '\0');
+    }
+}
+
+/* A faulty file matters only to those who ask for it. */
+static bool is_asked_for(const char *path, const char *word)
+{
+    char *text = NULL;
+    struct km_error error;
+    const bool asked =
+        strcasestr(basename(path), word) ||
+        (km_text_load(path, KM_INI_LARGEST_FILE, &text, &error) ? strcasestr(text, word) != NULL
+                                                                : error.fault == KM_UNAVAILABLE);
+    free(text);
+    return asked;
+}
+
+/* Calls `visit` with each of the user's devices that may have this name. */
+static bool visit_own(const char *name, void (*visit)(const struct km_device *, void *),
+                      void *context, struct km_error *error)
+{
+    char folder[PATH_MAX];
+    char word[KM_NAME_BYTES];
     struct dirent **entries = NULL;
-    const int count = folder ? scandir(folder, &entries, is_device_file, alphasort) : 0;
-    bool ok = true;
+    const int count =
+        user_folder(folder) ? scandir(folder, &entries, is_device_file, alphasort) : 0;
+    bool ok = count >= 0 || errno != ENOMEM || km_lack_memory(error);
+    key_word(name, word);
     for (int i = 0; i < count; i++) {
-        char *path = km_format("%s/%s", folder, entries[i]->d_name);
-        char *text = ok ? read_file(path, error) : NULL;
-        /* A file that cannot be read matters only to those who ask for it. */
-        const bool asked_for =
-            strcasestr(entries[i]->d_name, word) || (text && strcasestr(text, word));
-        if (ok && asked_for)
-            ok = text && parse_file(path, text, KM_APPEND(found->items, found->count), error);
-        free(text);
-        free(path);
+        char path[PATH_MAX + NAME_MAX + 2];
+        struct km_device device;
+        snprintf(path, sizeof path, "%s/%s", folder, entries[i]->d_name);
+        if (ok && is_asked_for(path, word)) {
+            ok = load_path(path, &device, error);
+            if (ok)
+                visit(&device, context);
+        }
         free(entries[i]);
     }
     free(entries);
-    free(folder);
     return ok;
 }
 
-bool km_catalogue_search(const char *word, struct km_devices *found, struct km_error *error)
+static void collect(const struct km_device *device, void *context)
 {
-    if (!search_user_files(word, found, error))
-        return false;
-    for (const struct km_embedded *file = km_device_files; file->name; file++)
-        if (strcasestr(file->text, word))
-            load_builtin(file, KM_APPEND(found->items, found->count));
-    return true;
+    struct km_devices *found = context;
+    *KM_APPEND(found->items, found->count) = *device;
 }
 
-bool km_catalogue_candidates(const char *name, struct km_devices *found, struct km_error *error)
+bool km_catalogue_search(const char *name, struct km_devices *found, struct km_error *error)
 {
-    char word[NAME_BYTES];
-    key_word(name, word);
-    return !*word || km_catalogue_search(word, found, error);
+    struct km_device device;
+    if (!visit_own(name, collect, found, error))
+        return false;
+    for (size_t at = 0; km_builtin_next(name, &at, &device);) {
+        km_device_take_architecture(&device);
+        collect(&device, found);
+    }
+    return true;
 }
 
 /* Loading by name */
 
-/* Ids that hold the name come first, then those that need the fewest edits. */
-static int remoteness(const char *name, const char *id)
-{
-    char ours[NAME_BYTES];
-    char theirs[NAME_BYTES];
-    squash(name, ours);
-    squash(id, theirs);
-    const int edits = km_text_distance(ours, theirs);
-    if (strstr(theirs, ours))
-        return edits;
-    theirs[strnlen(theirs, strlen(ours))] = '\0';
-    return NAME_BYTES * (1 + km_text_distance(ours, theirs)) + edits;
-}
+struct own {
+    const char *name;
+    enum { NOT_FOUND, BY_NAME, BY_ID } found;
+    struct km_device device;
+};
 
-static bool suggest(const char *name, struct km_error *error)
+static void choose(const struct km_device *device, void *context)
 {
-    char wanted[NAME_BYTES];
-    const int capability = km_capability_parse(name);
-    if (capability)
-        snprintf(wanted, sizeof wanted, "sm_%d", capability);
-    else
-        snprintf(wanted, sizeof wanted, "%s", name);
-    const char *nearest[SUGGESTIONS + 1] = {0};
-    for (const struct km_embedded *file = km_device_files; file->name; file++) {
-        int at = SUGGESTIONS;
-        for (; at > 0 && (!nearest[at - 1] ||
-                          remoteness(wanted, file->name) < remoteness(wanted, nearest[at - 1]));
-             at--)
-            nearest[at] = nearest[at - 1];
-        nearest[at] = file->name;
+    struct own *own = context;
+    const bool by_id = km_same_name(device->id, own->name);
+    if (by_id ? own->found != BY_ID : !own->found && km_device_answers_to(device, own->name)) {
+        own->found = by_id ? BY_ID : BY_NAME;
+        own->device = *device;
     }
-    return km_fail(
-        error,
-        "no device is called \"%s\"; the nearest are %s, %s and %s. `kmodel devices` lists all; "
-        "any other GPU goes by its architecture, such as sm_86, or an INI file",
-        name, nearest[0], nearest[1], nearest[2]);
 }
 
-static bool load_path(const char *path, struct km_device *device, struct km_error *error)
-{
-    char *text = read_file(path, error);
-    const bool loaded = text && parse_file(path, text, device, error);
-    free(text);
-    return loaded;
-}
-
-/* The user's device of that id or, `by_name`, of that name. */
-static bool find_own(const struct km_devices *own, const char *name, bool by_name,
-                     struct km_device *device)
-{
-    for (size_t i = 0; i < own->count; i++)
-        if (by_name ? km_device_answers_to(&own->items[i], name)
-                    : km_same_name(own->items[i].id, name)) {
-            *device = own->items[i];
-            return true;
-        }
-    return false;
-}
-
+/* The user's id comes first, then the catalogue, then the name in a user's file, then a path. */
 static bool load_named(const char *name, struct km_device *device, struct km_error *error)
 {
-    char word[NAME_BYTES];
-    key_word(name, word);
-    struct km_devices own = {0};
-    const bool searched = search_user_files(word, &own, error);
-    const bool found =
-        searched && (find_own(&own, name, false, device) || find_builtin(name, device) ||
-                     find_own(&own, name, true, device));
-    free(own.items);
-    if (found || !searched)
-        return found;
-    return access(name, F_OK) == 0 ? load_path(name, device, error) : suggest(name, error);
+    struct own own = {name};
+    if (!visit_own(name, choose, &own, error))
+        return false;
+    const bool builtin = own.found != BY_ID && km_builtin_find(name, device, error);
+    /* A name that only resembles a product's does not hide the user's own. */
+    if (own.found &&
+        !(builtin && (km_same_name(device->id, name) || km_device_answers_to(device, name))))
+        *device = own.device;
+    return builtin || own.found || (access(name, F_OK) == 0 && load_path(name, device, error));
 }
 
 bool km_device_load(const char *name, struct km_device *device, struct km_error *error)

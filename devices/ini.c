@@ -1,91 +1,20 @@
 #include "devices/ini.h"
 
-#include <errno.h>
-#include <iniparser.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "model/device.h"
+#include "support/ini.h"
 #include "support/memory.h"
 #include "support/text.h"
 #include "support/units.h"
-
-enum { LONGEST_LINE = 900, MOST_KEYS = 512 };
-
-/*
- * iniparser keeps no line numbers, lets a repeated key win in silence, and cuts or joins some
- * lines. So each line is vetted first, and each key is handed over with its line number before it.
- */
-
-static bool vet_value(const char *value, struct km_error *error)
-{
-    const bool quoted = *value == '"' || *value == '\'';
-    const char *end = quoted ? strchr(value + 1, *value) : value + strcspn(value, ";#");
-    if (!end)
-        return km_fail(error, "a quote is not closed");
-    if (quoted && !strchr(";#", end[1 + strspn(end + 1, " \t")]))
-        return km_fail(error, "text follows the closing quote; put the whole value in one pair");
-    if (!quoted && *end && end > value && !strchr(" \t", end[-1]) && !strchr(" \t", end[1]))
-        return km_fail(
-            error,
-            "\"%c\" would start a comment; put the value in quotes, or a space before the comment",
-            *end);
-    return true;
-}
-
-static bool vet_line(char *line, int number, FILE *file, struct km_error *error)
-{
-    line = km_text_trim(line);
-    if (!*line || *line == ';' || *line == '#')
-        return true;
-    if (strlen(line) > LONGEST_LINE)
-        return km_fail(error, "is longer than %d bytes; shorten it", LONGEST_LINE);
-    if (*line == '[') {
-        line[strcspn(line, ";#")] = '\0';
-        if (!km_text_ends(km_text_trim(line), "]") || !line[strspn(line, "[] \t")])
-            return km_fail(error, "\"%s\" is not a section; write it like [device]", line);
-        fprintf(file, "%s\n", line);
-        return true;
-    }
-    const char *equals = strchr(line, '=');
-    if (!equals)
-        return km_fail(error, "\"%.60s\" is not a setting; write it like sm_count = 108", line);
-    fprintf(file, "%d|%s ;\n", number, line);
-    return vet_value(equals + 1 + strspn(equals + 1, " \t"), error);
-}
-
-static dictionary *load(const char *text, struct km_error *error)
-{
-    FILE *file = fdopen(memfd_create("device", MFD_CLOEXEC), "w");
-    if (!file) {
-        km_lack(error, "cannot be parsed: %s", strerror(errno));
-        return NULL;
-    }
-    char *copy = km_format("%s", text);
-    bool ok = true;
-    int number = 0;
-    for (char *rest = copy; ok && rest;)
-        ok = vet_line(strsep(&rest, "\n"), ++number, file, error) ||
-             km_fail_at(error, "line %d", number);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
-    fflush(file);
-    dictionary *entries = ok ? iniparser_load(path) : NULL;
-    if (ok && !entries)
-        km_lack(error, "cannot be parsed: %s; is /proc mounted?", strerror(errno));
-    fclose(file);
-    free(copy);
-    return entries;
-}
 
 /* Values */
 
 static bool parse_list(const struct km_device_key *key, const char *text, struct km_list *list,
                        struct km_error *error)
 {
-    char copy[LONGEST_LINE + 1];
+    char copy[KM_INI_LONGEST_LINE + 1];
     snprintf(copy, sizeof copy, "%s", text);
     char *rest;
     for (char *item = strtok_r(copy, ", \t", &rest); item; item = strtok_r(NULL, ", \t", &rest)) {
@@ -150,13 +79,7 @@ static bool parse_value(const struct km_device_key *key, const char *text, struc
 
 /* Keys */
 
-struct entry {
-    char section[128], name[128];
-    const char *value;
-    int line;
-};
-
-static bool unknown_key(const struct entry *entry, struct km_error *error)
+static bool unknown_key(const struct km_ini_entry *entry, struct km_error *error)
 {
     const struct km_device_key *nearest = km_device_keys;
     int least = INT_MAX;
@@ -174,7 +97,7 @@ static bool unknown_key(const struct entry *entry, struct km_error *error)
                    nearest->name, nearest->section);
 }
 
-static bool set_ceiling(const struct entry *entry, struct km_ceiling *ceiling,
+static bool set_ceiling(const struct km_ini_entry *entry, struct km_ceiling *ceiling,
                         struct km_error *error)
 {
     const struct {
@@ -199,7 +122,7 @@ static bool set_ceiling(const struct entry *entry, struct km_ceiling *ceiling,
 }
 
 /* The ceiling of the last entry's section. Each section whose name starts with "ceiling" is one. */
-static struct km_ceiling *ceiling_of(const struct entry *entries, size_t last, int *numbers,
+static struct km_ceiling *ceiling_of(const struct km_ini_entry *entries, size_t last, int *numbers,
                                      struct km_calibration *calibration)
 {
     size_t first = 0;
@@ -211,16 +134,10 @@ static struct km_ceiling *ceiling_of(const struct entry *entries, size_t last, i
     return &calibration->ceilings[numbers[last]];
 }
 
-static bool set(const struct entry *entries, size_t last, int *ceiling_numbers,
+static bool set(const struct km_ini_entry *entries, size_t last, int *ceiling_numbers,
                 struct km_device *device, char *base, struct km_error *error)
 {
-    const struct entry *entry = &entries[last];
-    for (size_t i = 0; i < last; i++)
-        if (strcmp(entries[i].name, entry->name) == 0 &&
-            strcmp(entries[i].section, entry->section) == 0)
-            return km_fail(error, "was set on line %d already; keep one", entries[i].line);
-    if (!*entry->value)
-        return km_fail(error, "has no value; give one, or remove the line");
+    const struct km_ini_entry *entry = &entries[last];
     if (km_text_starts(entry->section, "ceiling")) {
         struct km_ceiling *ceiling =
             ceiling_of(entries, last, ceiling_numbers, &device->calibration);
@@ -236,41 +153,21 @@ static bool set(const struct entry *entries, size_t last, int *ceiling_numbers,
     return unknown_key(entry, error);
 }
 
-/* Splits iniparser's "section:LINE|name". */
-static struct entry split(const char *key, const char *value)
+bool km_device_read(const char *path, struct km_device *device, char *base, struct km_error *error)
 {
-    struct entry entry = {.value = value};
-    const char *bar = strrchr(key, '|');
-    const char *colon = bar ? memrchr(key, ':', (size_t)(bar - key)) : NULL;
-    if (colon) {
-        snprintf(entry.section, sizeof entry.section, "%.*s", (int)(colon - key), key);
-        snprintf(entry.name, sizeof entry.name, "%s", bar + 1);
-        entry.line = (int)strtol(colon + 1, NULL, 10);
-    }
-    return entry;
-}
-
-bool km_device_parse(const char *text, struct km_device *device, char *base, struct km_error *error)
-{
-    dictionary *loaded = load(text, error);
-    if (!loaded)
-        return false;
+    struct km_ini ini;
+    int ceiling_numbers[KM_INI_MOST_ENTRIES] = {0};
     *device = (struct km_device){0};
     *base = '\0';
-    const size_t most = loaded->n < MOST_KEYS ? (size_t)loaded->n : MOST_KEYS;
-    struct entry *entries = km_alloc(most, sizeof *entries);
-    int ceiling_numbers[MOST_KEYS] = {0};
-    size_t count = 0;
-    bool ok = true;
-    for (size_t i = 0; ok && i < (size_t)loaded->size && count < most; i++) {
-        if (!loaded->key[i] || !loaded->val[i]) /* a free slot, or a section */
-            continue;
-        entries[count] = split(loaded->key[i], loaded->val[i]);
-        ok = set(entries, count, ceiling_numbers, device, base, error) ||
-             km_fail_at(error, "line %d: %s", entries[count].line, entries[count].name);
-        count++;
+    bool ok = km_ini_read(path, &ini, error);
+    for (size_t i = 0; ok && i < ini.count; i++)
+        ok = set(ini.entries, i, ceiling_numbers, device, base, error) ||
+             km_fail_at(error, "%s: line %d: %s", path, ini.entries[i].line, ini.entries[i].name);
+    km_ini_free(&ini);
+    if (!*device->id) {
+        km_text_copy(device->id, sizeof device->id, basename(path));
+        if (km_text_ends(device->id, ".ini"))
+            *strrchr(device->id, '.') = '\0';
     }
-    free(entries);
-    iniparser_freedict(loaded);
     return ok;
 }

@@ -115,6 +115,7 @@ struct km_device {
     struct km_limits limits;
     int sm_count;
     struct km_list cluster_groups; /* SMs in each group that a cluster must fit inside */
+    char mig_profiles[128];        /* each with its SMs: "1g.5gb:14 2g.10gb:28" */
     double sm_hz;
     double tensor_hz; /* where the datasheet rates tensor cores at a lower clock */
     double dram_hz;   /* half the transfer rate, as CUDA reports it */

@@ -23,6 +23,7 @@ const struct km_device_key km_device_keys[] = {
      FIELD(compute_capability), 0, 0, 1},
     {"device", "sm_count", "sm_count", KM_KEY_INT, FIELD(sm_count), 1, 4096, 1},
     {"device", "cluster_groups", "cluster_groups", KM_KEY_LIST, FIELD(cluster_groups), 1, 4096, 1},
+    {TEXT("mig_profiles", mig_profiles)},
     {"device", "clock_mhz", "sm_hz", KM_KEY_NUMBER, FIELD(sm_hz), 50, 1e4, 1e6},
     {"device", "tensor_clock_mhz", "tensor_hz", KM_KEY_NUMBER, FIELD(tensor_hz), 50, 1e4, 1e6},
     {TEXT("source", source)},

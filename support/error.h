@@ -15,6 +15,8 @@ KM_PRINTF(2) void km_error_prefix(struct km_error *error, const char *format, ..
 /* The machine lacks something. */
 #define km_lack(error, ...) (km_error_set(error, KM_UNAVAILABLE, __VA_ARGS__), km_false())
 
+#define km_lack_memory(error) km_lack(error, "out of memory")
+
 /* Puts a place, such as a file's name, and ": " before the message that a callee left. */
 #define km_fail_at(error, ...) (km_error_prefix(error, __VA_ARGS__), km_false())
 

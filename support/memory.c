@@ -13,21 +13,29 @@ struct km_chunk {
     alignas(double) char bytes[];
 };
 
-static void *checked(void *memory)
+static void (*out_of_memory)(void) = abort;
+
+void km_on_out_of_memory(void (*hook)(void))
 {
-    if (!memory)
-        abort();
-    return memory;
+    out_of_memory = hook;
+}
+
+void *km_checked(void *memory)
+{
+    if (memory)
+        return memory;
+    out_of_memory();
+    abort();
 }
 
 void *km_alloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    return km_checked(calloc(count ? count : 1, size));
 }
 
 void *km_resize(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, count ? count : 1, size));
+    return km_checked(reallocarray(memory, count ? count : 1, size));
 }
 
 /* The capacity is the count rounded up to a power of two, so it need not be stored. */
@@ -46,7 +54,7 @@ char *km_format(const char *format, ...)
     va_start(arguments, format);
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return km_checked(length < 0 ? NULL : text);
 }
 
 void *km_arena_alloc(struct km_arena *arena, size_t count, size_t size)

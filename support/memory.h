@@ -1,6 +1,6 @@
 /*
- * Allocation. These abort when memory runs out, so a reader must bound any size that it takes from
- * a file before it allocates.
+ * Allocation. These never return NULL: when memory runs out they call the program's hook. So
+ * libkmodel, which has no program of its own, uses none of them.
  */
 #pragma once
 
@@ -14,6 +14,12 @@
 /* Adds a zeroed element to a heap array that starts as NULL and 0, and yields a pointer to it. */
 #define KM_APPEND(items, count)                                                                    \
     ((items) = km_grow((items), (count), sizeof *(items)), &(items)[(count)++])
+
+/* Sets the hook, before any thread starts. It must not return. The default is abort(). */
+void km_on_out_of_memory(void (*hook)(void));
+
+/* Passes on what another library allocated, or calls the hook if that is NULL. */
+__attribute__((returns_nonnull)) void *km_checked(void *memory);
 
 __attribute__((returns_nonnull)) void *km_alloc(size_t count, size_t size); /* zeroed */
 __attribute__((returns_nonnull)) void *km_resize(void *memory, size_t count, size_t size);

@@ -5,11 +5,12 @@
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unictype.h>
 #include <unistr.h>
 #include <uniwidth.h>
 
-enum { REPLACEMENT = 0xfffd, LONGEST_WORD = 64 };
+enum { LONGEST_WORD = 64 };
+
+static const char replacement[] = "\ufffd";
 
 bool km_text_is_utf16(const char *bytes, size_t size)
 {
@@ -19,10 +20,14 @@ bool km_text_is_utf16(const char *bytes, size_t size)
 static bool from_utf16(char **text, size_t *size, struct km_error *error)
 {
     size_t room = 2 * *size;
-    char *converted = km_alloc(room + 1, 1);
+    char *converted = malloc(room + 1);
     char *in = *text;
     char *out = converted;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv_t converter = converted ? iconv_open("UTF-8", "UTF-16") : NULL;
+    if (!converted || (intptr_t)converter == -1) {
+        free(converted);
+        return km_lack(error, "its UTF-16 text cannot be converted here; save it again as UTF-8");
+    }
     const bool done = iconv(converter, &in, size, &out, &room) != (size_t)-1;
     iconv_close(converter);
     free(*text);
@@ -53,7 +58,12 @@ bool km_text_read(FILE *stream, size_t limit, char **text, size_t *size, struct 
     for (size_t capacity = 8192; !bytes || (!feof(stream) && !ferror(stream) && count <= limit);
          capacity *= 2) {
         const size_t wanted = capacity > limit ? limit + 1 : capacity;
-        bytes = km_resize(bytes, wanted + 1, 1);
+        char *larger = realloc(bytes, wanted + 1);
+        if (!larger) {
+            free(bytes);
+            return km_lack_memory(error);
+        }
+        bytes = larger;
         count += fread(bytes + count, 1, wanted - count, stream);
     }
     bool ok = true;
@@ -75,27 +85,59 @@ bool km_text_read(FILE *stream, size_t limit, char **text, size_t *size, struct 
     return true;
 }
 
-/* Reads one character. Those that could steer a terminal or reorder a line read as REPLACEMENT. */
-static size_t next_character(const char *text, size_t size, ucs4_t *character)
+bool km_text_load(const char *path, size_t limit, char **text, struct km_error *error)
 {
-    const int length = u8_mbtouc(character, (const uint8_t *)text, size);
-    const ucs4_t c = *character;
-    if (uc_is_cntrl(c) || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) ||
-        c == 0xfffe || c == 0xffff)
-        *character = REPLACEMENT;
-    return (size_t)length;
+    size_t size;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return errno == ENOMEM ? km_lack_memory(error)
+                               : km_fail(error, "%s: %s; check the path", path, strerror(errno));
+    const bool read =
+        km_text_read(file, limit, text, &size, error) || km_fail_at(error, "%s", path);
+    fclose(file);
+    return read;
+}
+
+/*
+ * Sets the length of the first character, or of its broken start. False if it is broken, or could
+ * steer a terminal or reorder a line.
+ */
+static bool next_character(const char *text, size_t size, size_t *length)
+{
+    static const unsigned least[] = {0, ' ', 0xa0, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    const size_t wanted = (size_t)1 + (*bytes >= 0xc2) + (*bytes >= 0xe0) + (*bytes >= 0xf0);
+    unsigned c = *bytes & 0x7fU >> (wanted > 1 ? wanted : 0);
+    *length = 1;
+    if (*bytes > 0xf4 || (wanted == 1 && *bytes > '~'))
+        return false;
+    for (; *length < wanted && *length < size && (bytes[*length] & 0xc0) == 0x80; ++*length)
+        c = c << 6 | (bytes[*length] & 0x3fU);
+    const bool reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    const bool reserved =
+        (c >= 0xd800 && c <= 0xdfff) || (c >= 0xfffd && c <= 0xffff) || c > 0x10ffff;
+    return *length == wanted && c >= least[wanted] && !reorders && !reserved;
+}
+
+/* Fills `room` bytes, the last NUL included, with as many whole characters as fit. */
+static void copy_clean(char *to, size_t room, const char *text, size_t size)
+{
+    for (size_t i = 0, length; i < size; i += length) {
+        const bool clean = next_character(text + i, size - i, &length);
+        const size_t bytes = clean ? length : strlen(replacement);
+        if (bytes >= room)
+            break;
+        to = mempcpy(to, clean ? text + i : replacement, bytes);
+        room -= bytes;
+    }
+    *to = '\0';
 }
 
 bool km_text_is_clean(const char *text, size_t size)
 {
-    for (size_t i = 0; i < size;) {
-        if (text[i] >= ' ' && text[i] <= '~') {
-            i++;
-            continue;
-        }
-        ucs4_t character;
-        i += next_character(text + i, size - i, &character);
-        if (character == REPLACEMENT)
+    for (size_t i = 0, length; i < size; i += length) {
+        length = 1;
+        if ((text[i] < ' ' || text[i] > '~') && !next_character(text + i, size - i, &length))
             return false;
     }
     return true;
@@ -103,14 +145,9 @@ bool km_text_is_clean(const char *text, size_t size)
 
 char *km_text_clean(const char *text, size_t size)
 {
-    uint8_t *clean = km_alloc(3 * size + 1, 1);
-    size_t length = 0;
-    for (size_t i = 0; i < size;) {
-        ucs4_t character;
-        i += next_character(text + i, size - i, &character);
-        length += (size_t)u8_uctomb(clean + length, character, 4);
-    }
-    return (char *)clean;
+    char *clean = km_alloc(3 * size + 1, 1);
+    copy_clean(clean, 3 * size + 1, text, size);
+    return clean;
 }
 
 const char *km_text_vformat(struct km_arena *arena, const char *format, va_list arguments)
@@ -126,13 +163,7 @@ const char *km_text_vformat(struct km_arena *arena, const char *format, va_list 
 
 void km_text_copy(char *field, size_t capacity, const char *text)
 {
-    char *clean = km_text_clean(text, strlen(text));
-    size_t length = strnlen(clean, capacity - 1);
-    while (length > 0 && (clean[length] & 0xc0) == 0x80)
-        length--;
-    memcpy(field, clean, length);
-    field[length] = '\0';
-    free(clean);
+    copy_clean(field, capacity, text, strlen(text));
 }
 
 int km_text_width(const char *text)

@@ -11,6 +11,9 @@
  */
 bool km_text_read(FILE *stream, size_t limit, char **text, size_t *size, struct km_error *error);
 
+/* As km_text_read(), from a path, with the path in any message. */
+bool km_text_load(const char *path, size_t limit, char **text, struct km_error *error);
+
 /* Whether these first bytes of a file carry the byte-order mark of UTF-16. */
 bool km_text_is_utf16(const char *bytes, size_t size);
 
@@ -24,7 +27,7 @@ char *km_text_clean(const char *text, size_t size);
 __attribute__((format(printf, 2, 0))) const char *
 km_text_vformat(struct km_arena *arena, const char *format, va_list arguments);
 
-/* Copies text, cleaned, into a field of `capacity` bytes, cutting between characters. */
+/* Copies text, cleaned, into another field of `capacity` bytes, cutting between characters. */
 void km_text_copy(char *field, size_t capacity, const char *text);
 
 /* The terminal columns that clean text takes. */

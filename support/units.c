@@ -115,26 +115,32 @@ struct suffix {
     double scale;
 };
 
-static const struct suffix sizes[] = {{"", 1},        {"k", 1e3},     {"K", 1e3},     {"M", 1e6},
-                                      {"G", 1e9},     {"T", 1e12},    {"P", 1e15},    {"Ki", 1024},
-                                      {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}, {0}};
-static const struct suffix capacities[] = {{"", 1},        {"K", 1024},  {"k", 1024},
-                                           {"Ki", 1024},   {"ki", 1024}, {"M", 0x1p20},
-                                           {"Mi", 0x1p20}, {0}};
-static const struct suffix times[] = {{"", 1},          {"m", 1e-3}, {"u", 1e-6}, {"\u00b5", 1e-6},
-                                      {"\u03bc", 1e-6}, {"n", 1e-9}, {0}};
+/* Nothing is counted in thousandths of a byte, so "mb" is "MB". */
+static const struct suffix sizes[] = {{"", 1},        {"k", 1e3},     {"m", 1e6},   {"g", 1e9},
+                                      {"t", 1e12},    {"p", 1e15},    {"ki", 1024}, {"mi", 0x1p20},
+                                      {"gi", 0x1p30}, {"ti", 0x1p40}, {0}};
+/* Nsight Compute's "Kbyte" is 1,000 bytes, and rounded, so it is not taken here. */
+static const struct suffix capacities[] = {{"", 1},      {"byte", 1},   {"bytes", 1},   {"k", 1024},
+                                           {"ki", 1024}, {"m", 0x1p20}, {"mi", 0x1p20}, {0}};
+static const struct suffix times[] = {
+    {"", 1},          {"m", 1e-3},     {"milli", 1e-3}, {"u", 1e-6},    {"\u00b5", 1e-6},
+    {"\u03bc", 1e-6}, {"micro", 1e-6}, {"n", 1e-9},     {"nano", 1e-9}, {0}};
 static const struct suffix percent[] = {{"", 0.01}, {0}};
 
 static const struct notation {
     const struct suffix *prefixes;
-    const char *symbol;
+    const char *symbols[6]; /* ends with NULL */
     const char *example;
 } notations[] = {
-    [KM_UNIT_PERCENT] = {percent, "%", "a percentage such as 50"},
-    [KM_UNIT_SECONDS] = {times, "s", "a time such as 1.18ms (ns, us, ms or s)"},
-    [KM_UNIT_BYTES] = {sizes, "B", "a size such as 4096, 4.74M or 1Gi"},
-    [KM_UNIT_CAPACITY] = {capacities, "B", "bytes such as 49152 or 48K"},
-    [KM_UNIT_FLOPS] = {sizes, "FLOP", "a count such as 268435456, 2.7e8 or 268M"},
+    [KM_UNIT_PERCENT] = {percent, {"%"}, "a percentage such as 50"},
+    [KM_UNIT_SECONDS] = {times,
+                         {"s", "sec", "secs", "second", "seconds"},
+                         "a time such as 1.18ms (ns, us, ms or s)"},
+    [KM_UNIT_BYTES] = {sizes, {"B", "byte", "bytes"}, "a size such as 4096, 4.74M or 1Gi"},
+    [KM_UNIT_CAPACITY] = {capacities, {"B"}, "bytes such as 49152 or 48K"},
+    [KM_UNIT_FLOPS] = {sizes,
+                       {"FLOP", "FLOPs", "OP", "OPs"},
+                       "a count such as 268435456, 2.7e8 or 268M"},
 };
 
 /* Reads a leading decimal number. Returns what follows it, or NULL if there is none. */
@@ -175,6 +181,14 @@ bool km_parse_int(const char *text, int min, int max, int *value, struct km_erro
     return true;
 }
 
+static bool is_symbol(const struct notation *notation, const char *text)
+{
+    const char *const *symbol = notation->symbols;
+    while (*symbol && strcasecmp(text, *symbol) != 0)
+        symbol++;
+    return *symbol != NULL;
+}
+
 bool km_parse_quantity(const char *text, enum km_unit unit, double *value, struct km_error *error)
 {
     const struct notation *notation = &notations[unit];
@@ -182,11 +196,11 @@ bool km_parse_quantity(const char *text, enum km_unit unit, double *value, struc
     const char *rest = leading_number(text, &number);
     for (const struct suffix *prefix = notation->prefixes; rest && prefix->text; prefix++) {
         const size_t length = strlen(prefix->text);
-        if (strncmp(rest, prefix->text, length) != 0 || number < 0)
+        if (strncasecmp(rest, prefix->text, length) != 0 || number < 0)
             continue;
         /* "5m" could be minutes. */
         const bool bare = !rest[length] && (unit != KM_UNIT_SECONDS || length == 0);
-        if (bare || strcasecmp(rest + length, notation->symbol) == 0) {
+        if (bare || is_symbol(notation, rest + length)) {
             *value = number * prefix->scale;
             return isfinite(*value) || expected(text, notation->example, error);
         }

@@ -39,7 +39,7 @@ bool km_parse_int(const char *text, int min, int max, int *value, struct km_erro
 
 /*
  * A number that is not negative, with a prefix and symbol that suit the unit: "4.74M", "1GiB" for
- * KM_UNIT_BYTES and KM_UNIT_FLOPS; "1.18ms" for KM_UNIT_SECONDS; "48K" (binary) for
+ * KM_UNIT_BYTES and KM_UNIT_FLOPS; "1.18ms" or "1 msec" for KM_UNIT_SECONDS; "48K" (binary) for
  * KM_UNIT_CAPACITY; "50" or "50%" for KM_UNIT_PERCENT.
  */
 bool km_parse_quantity(const char *text, enum km_unit unit, double *value, struct km_error *error);

@@ -1,3 +1,4 @@
+import resource
 from pathlib import Path
 
 import pytest
@@ -242,3 +243,32 @@ def test_a_value_that_the_input_overrules_is_named():
         "clock_mhz wins over its 585"
         in kmodel("roofline", run(kernel()), "--device", "slow.ini").stderr
     )
+
+
+def limited(kind, size):
+    return lambda: resource.setrlimit(kind, (size, size))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_devices_load_where_nothing_may_be_written(ending):
+    Path("lab.ini").write_text(OWN, newline=ending)
+    for name in ("h100-sxm5-80gb", "lab.ini"):
+        launch = ["--device", name, "--block", 256, "--regs", 64]
+        answer = document("occupancy", *launch, preexec_fn=limited(resource.RLIMIT_FSIZE, 0))
+        assert answer["kernels"][0]["occupancy"]["theoretical"] == 0.5
+
+
+def test_a_file_that_needs_tidying_leaves_nothing_behind_or_says_why_it_cannot(tmp_path):
+    Path("lab.ini").write_text(OWN, encoding="utf-16")
+    Path("scratch").mkdir()
+    assert show("lab.ini", env={"TMPDIR": "scratch"})["name"] == "Lab #2"
+    assert not list(Path("scratch").iterdir())
+    for hindrance in (
+        {"env": {"TMPDIR": "none"}},
+        {"preexec_fn": limited(resource.RLIMIT_FSIZE, 0)},
+    ):
+        assert "plain UTF-8" in kmodel("devices", "show", "lab.ini", status=3, **hindrance).stderr
+
+
+def test_a_device_file_may_be_a_pipe():
+    assert show("/dev/stdin", input=OWN)["sm_hz"] == 1200e6

@@ -79,12 +79,13 @@ def test_the_collector_builds_with_cuda_12(tmp_path):
     assert (tmp_path / "out/lib/kmodel/kmodel-cuda").exists()
 
 
-def test_the_library_exports_only_its_header_and_has_no_gsl(prefix):
+def test_the_library_exports_only_its_header_and_never_aborts(prefix):
     library = prefix / "lib/libkmodel.so"
     exported = {line.split()[-1] for line in sh("nm", "-D", "--defined-only", library).splitlines()}
     header = (prefix / "include/kmodel.h").read_text()
     assert exported == set(re.findall(r"KM_API [^(#]*\b(km_\w+)\(", header))
-    assert "gsl" not in sh("nm", library) + sh("ldd", library)
+    needs = sh("nm", library) + sh("ldd", library)
+    assert not re.search(r"gsl|unistring|\babort\b", needs)
 
 
 def assert_prunes(output):

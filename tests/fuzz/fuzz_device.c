@@ -1,16 +1,17 @@
-#include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "devices/ini.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct km_device device;
     struct km_error error;
-    char base[sizeof device.id];
-    char *text = memcpy(km_alloc(size + 1, 1), data, size);
-    km_device_parse(text, &device, base, &error);
-    free(text);
+    char path[32];
+    const int file = memfd_create("device", 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    if (write(file, data, size) == (ssize_t)size)
+        km_device_load(path, &device, &error);
+    close(file);
     return 0;
 }

@@ -1,6 +1,8 @@
 /* Numbers, names and text, as people type and read them. */
 #include <stdlib.h>
 #include <string.h>
+#include <unictype.h>
+#include <unistr.h>
 
 #include "model/profile/names.h"
 #include "support/memory.h"
@@ -52,7 +54,12 @@ TEST(quantities_parse_or_are_refused)
         {"1,5", KM_UNIT_BYTES, NAN},          {"5m", KM_UNIT_SECONDS, NAN},
         {"-1", KM_UNIT_BYTES, NAN},           {"nan", KM_UNIT_FLOPS, NAN},
         {"0x10", KM_UNIT_BYTES, NAN},         {"3ms", KM_UNIT_BYTES, NAN},
-        {"", KM_UNIT_SECONDS, NAN},
+        {"", KM_UNIT_SECONDS, NAN},           {"1msec", KM_UNIT_SECONDS, 1e-3},
+        {"8 usecond", KM_UNIT_SECONDS, 8e-6}, {"2 milliseconds", KM_UNIT_SECONDS, 2e-3},
+        {"3 sec", KM_UNIT_SECONDS, 3},        {"5 min", KM_UNIT_SECONDS, NAN},
+        {"4.5 Mbyte", KM_UNIT_BYTES, 4.5e6},  {"2gb", KM_UNIT_BYTES, 2e9},
+        {"3 TFLOPs", KM_UNIT_FLOPS, 3e12},    {"3 TFLOP/s", KM_UNIT_FLOPS, NAN},
+        {"512 bytes", KM_UNIT_CAPACITY, 512}, {"49.15 Kbyte", KM_UNIT_CAPACITY, NAN},
     };
     for (size_t i = 0; i < KM_COUNT(cases); i++) {
         double value = 0;
@@ -102,6 +109,23 @@ TEST(any_bytes_give_a_clean_short_name)
     }
 }
 
+TEST(text_is_clean_where_libunistring_finds_it_whole_and_harmless)
+{
+    uint64_t seed = 6;
+    for (int n = 0; n < 200000; n++) {
+        uint8_t bytes[4] = {(uint8_t)random_int(&seed, 0, 255)};
+        const size_t size = (size_t)random_int(&seed, 1, 4);
+        for (size_t i = 1; i < size; i++)
+            bytes[i] = (uint8_t)random_int(&seed, 0x80, 0xbf);
+        ucs4_t c;
+        const bool whole = u8_mbtoucr(&c, bytes, size) == (int)size;
+        const bool steers =
+            uc_is_cntrl(c) || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+        assert_int_equal(km_text_is_clean((char *)bytes, size),
+                         whole && !steers && (c < 0xfffd || c > 0xffff));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +134,7 @@ int main(void)
         cmocka_unit_test(quantities_parse_or_are_refused),
         cmocka_unit_test(names_shorten_to_what_tells_them_apart),
         cmocka_unit_test(any_bytes_give_a_clean_short_name),
+        cmocka_unit_test(text_is_clean_where_libunistring_finds_it_whole_and_harmless),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
