@@ -3,22 +3,34 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "devices/match.h"
+#include "model/device.h"
 #include "model/profile/names.h"
+#include "support/pattern.h"
+#include "support/units.h"
 
-bool filter_init(struct filter *filter, const struct input_options *options, struct km_error *error)
+struct filter {
+    struct km_pattern *kernels;
+    size_t kernel_count;
+    struct km_pattern process, range; /* with NULL text when not given */
+};
+
+/* The tests, in the order in which a kernel meets them. */
+enum test { BY_NAME, BY_PROCESS, BY_RANGE, BY_DEVICE, PASSED };
+
+static bool filter_init(struct filter *filter, const struct km_selection *selection,
+                        struct km_error *error)
 {
     *filter = (struct filter){0};
-    for (size_t i = 0; i < options->kernels.count; i++)
+    for (size_t i = 0; i < selection->kernel_count; i++)
         if (!km_pattern_init(KM_APPEND(filter->kernels, filter->kernel_count),
-                             options->kernels.items[i], error))
-            return km_fail_at(error, "--kernel");
-    if (options->process && !km_pattern_init(&filter->process, options->process, error))
-        return km_fail_at(error, "--process");
-    return !options->range || km_pattern_init(&filter->range, options->range, error) ||
-           km_fail_at(error, "--range");
+                             selection->kernels[i], error))
+            return false;
+    return (!selection->process || km_pattern_init(&filter->process, selection->process, error)) &&
+           (!selection->range || km_pattern_init(&filter->range, selection->range, error));
 }
 
-void filter_free(struct filter *filter)
+static void filter_free(struct filter *filter)
 {
     for (size_t i = 0; i < filter->kernel_count; i++)
         km_pattern_free(&filter->kernels[i]);
@@ -51,62 +63,106 @@ static bool process_matches(const struct km_pattern *pattern, const struct km_ke
     return km_pattern_matches(pattern, kernel->process);
 }
 
-static bool kernel_matches(const struct km_kernel *kernel, const void *context)
+static bool device_matches(const struct km_query *query, const struct km_device *gpu)
 {
-    const struct filter *filter = context;
-    return name_matches(filter, kernel->name, kernel->mangled) &&
-           (!filter->process.text || process_matches(&filter->process, kernel)) &&
-           (!filter->range.text || km_pattern_matches(&filter->range, kernel->range));
+    bool matches = query->use != KM_SELECT || !query->device_count;
+    for (size_t i = 0; !matches && i < query->device_count; i++)
+        matches = !km_device_contradiction(gpu, &query->devices[i]);
+    return matches;
 }
 
-bool has_kernel(const struct km_profile *profile, kernel_test *test, const void *context)
+static enum test first_failed(const struct filter *filter, const struct km_query *query,
+                              const struct km_kernel *kernel, const struct km_device *gpu)
 {
-    for (size_t i = 0; i < profile->kernel_count; i++)
-        if (test(&profile->kernels[i], context))
-            return true;
-    return false;
+    if (!name_matches(filter, kernel->name, kernel->mangled))
+        return BY_NAME;
+    if (filter->process.text && !process_matches(&filter->process, kernel))
+        return BY_PROCESS;
+    if (filter->range.text && !km_pattern_matches(&filter->range, kernel->range))
+        return BY_RANGE;
+    return device_matches(query, gpu) ? PASSED : BY_DEVICE;
 }
 
-void keep_kernels(struct km_profile *profile, kernel_test *keep, const void *context)
+/* Returns the furthest that any kernel or function got. */
+static enum test select_part(const struct km_analysis *analysis, const struct km_part *part,
+                             const struct filter *filter, struct km_selected *selected)
 {
-    size_t kept = 0;
+    const struct km_profile *profile = analysis->profile;
+    enum test furthest = BY_NAME;
     for (size_t i = 0; i < profile->kernel_count; i++) {
-        if (keep(&profile->kernels[i], context))
-            profile->kernels[kept++] = profile->kernels[i];
-        else
-            km_kernel_free(&profile->kernels[i]);
-    }
-    profile->kernel_count = kept;
-}
-
-/* Returns how many named functions are left. */
-static size_t keep_functions(const struct filter *filter, struct km_profile *profile)
-{
-    size_t kept = 0;
-    size_t named = 0;
-    for (size_t i = 0; i < profile->function_count; i++) {
-        const char *mangled = profile->functions[i].mangled;
-        if (mangled && !name_matches(filter, km_profile_demangle(profile, mangled), mangled))
+        const struct km_kernel *kernel = &profile->kernels[i];
+        if (!km_part_has(part, kernel->source))
             continue;
-        profile->functions[kept++] = profile->functions[i];
-        named += mangled != NULL;
+        const enum test test =
+            first_failed(filter, &part->query, kernel, &analysis->devices[kernel->device]);
+        selected->kernels[i] = test == PASSED;
+        furthest = test > furthest ? test : furthest;
     }
-    profile->function_count = kept;
-    return named;
+    for (size_t i = 0; i < profile->function_count; i++) {
+        const struct km_function *function = &profile->functions[i];
+        if (!km_part_has(part, function->source))
+            continue;
+        selected->functions[i] =
+            !function->mangled || name_matches(filter, function->name, function->mangled);
+        if (selected->functions[i] && (function->mangled || !filter->kernel_count))
+            furthest = PASSED;
+    }
+    return furthest;
 }
 
-bool filter_apply(const struct filter *filter, struct km_profile *profile, struct km_error *error)
+static bool blame(struct km_analysis *analysis, const struct km_query *query, enum test test,
+                  struct km_error *error)
 {
-    const size_t before = profile->kernel_count + profile->function_count;
-    if (!before || (!filter->kernel_count && !filter->process.text && !filter->range.text))
-        return true;
-    if (keep_functions(filter, profile) || has_kernel(profile, kernel_matches, filter)) {
-        keep_kernels(profile, kernel_matches, filter);
-        return true;
+    const struct km_selection *selection = &query->selection;
+    if (test == BY_DEVICE)
+        return km_refuse(analysis, "no_kernel_on_device", error,
+                         "no kernel ran on %s: the input's GPU is %s",
+                         km_device_title(query->devices), km_device_title(analysis->devices));
+    if (test == BY_RANGE)
+        return km_refuse(analysis, "no_kernel_in_range", error,
+                         "no kernel matches the range \"%s\"", selection->range);
+    if (test == BY_PROCESS)
+        return km_refuse(analysis, "no_kernel_in_process", error,
+                         "no kernel matches the process \"%s\"", selection->process);
+    return !selection->kernel_count ||
+           km_refuse(analysis, "no_kernel_of_name", error, "no kernel matches the name \"%s\"",
+                     *selection->kernels);
+}
+
+static void note_left_out(struct km_analysis *analysis, const struct km_selected *selected)
+{
+    const struct km_selection *selection = &analysis->parts->query.selection;
+    size_t all = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < analysis->profile->kernel_count; i++) {
+        all += analysis->profile->kernels[i].launches;
+        kept += selected->kernels[i] ? analysis->profile->kernels[i].launches : 0;
     }
-    const char *option = filter->range.text ? "--range" : "--process";
-    const struct km_pattern *pattern = filter->range.text ? &filter->range : &filter->process;
-    return km_fail(error, "no kernel matches %s %s; leave it out to see them all",
-                   filter->kernel_count ? "--kernel" : option,
-                   filter->kernel_count ? filter->kernels->text : pattern->text);
+    if ((selection->range || selection->process) && kept < all)
+        km_analysis_add_caveat(
+            analysis, "some_launches",
+            "showing %zu of %zu launches; any transfers are those of the whole run", kept, all);
+}
+
+bool km_select(struct km_analysis *analysis, struct km_selected *selected, struct km_error *error)
+{
+    const struct km_profile *profile = analysis->profile;
+    selected->kernels = km_arena_alloc(&analysis->arena, profile->kernel_count, sizeof(bool));
+    selected->functions = km_arena_alloc(&analysis->arena, profile->function_count, sizeof(bool));
+    const struct km_part *best = analysis->parts;
+    enum test furthest = BY_NAME;
+    for (const struct km_part *part = best; part < analysis->parts + analysis->part_count; part++) {
+        struct filter filter;
+        const bool sound = filter_init(&filter, &part->query.selection, error);
+        const enum test test = sound ? select_part(analysis, part, &filter, selected) : BY_NAME;
+        filter_free(&filter);
+        if (!sound)
+            return false;
+        best = test > furthest ? part : best;
+        furthest = test > furthest ? test : furthest;
+    }
+    if (furthest != PASSED && profile->kernel_count + profile->function_count)
+        return blame(analysis, &best->query, furthest, error);
+    note_left_out(analysis, selected);
+    return true;
 }

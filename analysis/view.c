@@ -1,8 +1,9 @@
-/* Merging a profile's entries into the coarser kernels that commands show. */
+#include "analysis/view.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/analysis.h"
+#include "analysis/results.h"
 #include "model/profile/names.h"
 
 /* What the members of a group share. It is compared as bytes. */
@@ -12,7 +13,12 @@ struct group_key {
     struct km_launch launch;
 };
 
-static void make_key(struct km_profile *profile, const struct km_kernel *kernel,
+bool km_grouping_mixes_shapes(enum km_grouping grouping)
+{
+    return grouping == KM_BY_NAME || grouping == KM_BY_BASE_NAME;
+}
+
+static void make_key(struct km_index *base_names, const struct km_kernel *kernel,
                      enum km_grouping grouping, struct group_key *key)
 {
     memset(key, 0, sizeof *key);
@@ -28,8 +34,7 @@ static void make_key(struct km_profile *profile, const struct km_kernel *kernel,
         key->launch = kernel->launch;
     if (grouping == KM_BY_BASE_NAME) {
         const struct km_substring base = km_base_name(kernel->name);
-        key->name =
-            km_index_key(&profile->texts, km_index_add(&profile->texts, base.text, base.length));
+        key->name = km_index_key(base_names, km_index_add(base_names, base.text, base.length));
     }
 }
 
@@ -53,52 +58,56 @@ static void absorb(struct km_kernel *merged, const struct km_kernel *kernel)
         merged->process = NULL;
     if (merged->range != kernel->range)
         merged->range = NULL;
-    merged->ranks_merged |= merged->rank != kernel->rank;
-    if (merged->ranks_merged)
+    if (merged->rank != kernel->rank)
         merged->rank = KM_UNKNOWN;
     if (memcmp(&merged->launch, &kernel->launch, sizeof kernel->launch) != 0)
         merged->launch = km_unknown_launch;
 }
 
-struct km_kernel *km_kernels_merge(struct km_profile *profile,
-                                   const struct km_kernel *const *members, size_t count)
+struct km_result *km_kernels_merge(struct km_analysis *analysis,
+                                   const struct km_result *const *members, size_t count)
 {
+    struct km_arena *arena = &analysis->arena;
     size_t durations = 0;
     size_t samples = 0;
     for (size_t i = 0; i < count; i++) {
-        durations += members[i]->duration_count;
-        samples += members[i]->sample_count;
+        durations += members[i]->facts->duration_count;
+        samples += members[i]->facts->sample_count;
     }
-    struct km_kernel *merged = km_arena_copy(&profile->arena, members[0], 1, sizeof *merged);
-    merged->durations_ns = km_arena_alloc(&profile->arena, durations, sizeof(double));
-    merged->samples = km_arena_alloc(&profile->arena, samples, sizeof(struct km_sample));
-    merged->launches = merged->duration_count = merged->sample_count = 0;
-    merged->summary = (struct km_summary){0};
-    for (size_t i = 0; i < count; i++)
-        absorb(merged, members[i]);
-    km_kernel_model(profile, merged);
+    struct km_result *merged = km_arena_copy(arena, members[0], 1, sizeof *merged);
+    struct km_kernel *facts = km_arena_copy(arena, merged->facts, 1, sizeof *facts);
+    merged->facts = facts;
+    facts->durations_ns = km_arena_alloc(arena, durations, sizeof(double));
+    facts->samples = km_arena_alloc(arena, samples, sizeof(struct km_sample));
+    facts->launches = facts->duration_count = facts->sample_count = 0;
+    facts->summary = (struct km_summary){0};
+    for (size_t i = 0; i < count; i++) {
+        absorb(facts, members[i]->facts);
+        merged->ranks_merged |= members[i]->facts->rank != members[0]->facts->rank;
+    }
+    km_model_result(analysis, merged);
     /* Each shape has its own counters, so no one point stands for them all. */
-    if (merged->roofline && !merged->launch.block[0] && members[0]->launch.block[0])
+    if (merged->roofline && !facts->launch.block[0] && members[0]->facts->launch.block[0])
         merged->roofline->mixed = true;
     return merged;
 }
 
 static int by_rank(const void *a, const void *b)
 {
-    const struct km_kernel *ours = *(const struct km_kernel *const *)a;
-    const struct km_kernel *theirs = *(const struct km_kernel *const *)b;
-    return (ours->rank > theirs->rank) - (ours->rank < theirs->rank);
+    const struct km_result *ours = *(const struct km_result *const *)a;
+    const struct km_result *theirs = *(const struct km_result *const *)b;
+    return (ours->facts->rank > theirs->facts->rank) - (ours->facts->rank < theirs->facts->rank);
 }
 
 /* Reorders the members. */
-static void spread_over_ranks(struct km_group *group, const struct km_kernel **members,
+static void spread_over_ranks(struct km_group *group, const struct km_result **members,
                               size_t count)
 {
     qsort(members, count, sizeof *members, by_rank);
     double seconds = 0;
-    for (size_t i = 0; i < count && members[i]->rank != KM_UNKNOWN; i++) {
+    for (size_t i = 0; i < count && members[i]->facts->rank != KM_UNKNOWN; i++) {
         seconds += fmax(members[i]->seconds.total, 0);
-        if (i + 1 < count && members[i + 1]->rank == members[i]->rank)
+        if (i + 1 < count && members[i + 1]->facts->rank == members[i]->facts->rank)
             continue;
         group->ranks++;
         group->rank_min_seconds = fmin(group->rank_min_seconds, seconds);
@@ -107,27 +116,30 @@ static void spread_over_ranks(struct km_group *group, const struct km_kernel **m
     }
 }
 
-static double most_saving(const struct km_kernel *kernel)
+static double most_saving(const struct km_result *kernel)
 {
     const double utilisation = kernel->roofline ? kernel->roofline->utilisation : NAN;
     return kernel->seconds.total * (utilisation > 1 ? 0 : 1 - utilisation);
 }
 
-static struct km_group make_group(struct km_profile *profile, const struct km_kernel **members,
+static struct km_group make_group(struct km_analysis *analysis, const struct km_result **members,
                                   size_t count, enum km_grouping grouping)
 {
     struct km_group group = {members[0], .rank_min_seconds = NAN, .rank_max_seconds = NAN};
     if (count > 1) {
-        struct km_kernel *merged = km_kernels_merge(profile, members, count);
-        if (grouping == KM_BY_BASE_NAME && !merged->mangled) {
-            const struct km_substring base = km_base_name(merged->name);
-            merged->name = merged->label =
-                km_arena_format(&profile->arena, "%.*s", (int)base.length, base.text);
+        struct km_result *merged = km_kernels_merge(analysis, members, count);
+        if (grouping == KM_BY_BASE_NAME && !merged->facts->mangled) {
+            const struct km_substring base = km_base_name(merged->facts->name);
+            struct km_kernel *renamed =
+                km_arena_copy(&analysis->arena, merged->facts, 1, sizeof *renamed);
+            renamed->name = merged->label =
+                km_arena_format(&analysis->arena, "%.*s", (int)base.length, base.text);
+            merged->facts = renamed;
         }
         group.kernel = merged;
     }
     group.most_saving = most_saving(group.kernel);
-    if (count > 1 && grouping < KM_BY_SHAPE) {
+    if (count > 1 && km_grouping_mixes_shapes(grouping)) {
         group.most_saving = NAN;
         for (size_t i = 0; i < count; i++)
             if (!isnan(most_saving(members[i])))
@@ -143,29 +155,53 @@ static int compare_groups(const void *a, const void *b)
                             ((const struct km_group *)b)->kernel);
 }
 
-struct km_view km_profile_view(struct km_profile *profile, enum km_grouping grouping)
+struct km_view km_view_of(struct km_analysis *analysis, enum km_grouping grouping)
 {
     struct members {
-        const struct km_kernel **kernels;
+        const struct km_result **kernels;
         size_t count;
-    } *members = km_alloc(profile->kernel_count, sizeof *members);
+    } *members = km_alloc(analysis->count, sizeof *members);
     struct km_index keys = {0};
-    for (size_t i = 0; i < profile->kernel_count; i++) {
+    struct km_index base_names = {0};
+    for (size_t i = 0; i < analysis->count; i++) {
         struct group_key key;
-        make_key(profile, &profile->kernels[i], grouping, &key);
+        make_key(&base_names, analysis->results[i].facts, grouping, &key);
         struct members *group = &members[km_index_add(&keys, &key, sizeof key)];
-        *KM_APPEND(group->kernels, group->count) = &profile->kernels[i];
+        *KM_APPEND(group->kernels, group->count) = &analysis->results[i];
     }
 
     struct km_view view = {
-        profile, km_arena_alloc(&profile->arena, keys.count, sizeof *view.groups), keys.count, 0};
+        analysis, km_arena_alloc(&analysis->arena, keys.count, sizeof *view.groups), keys.count, 0};
     for (size_t i = 0; i < view.count; i++) {
-        view.groups[i] = make_group(profile, members[i].kernels, members[i].count, grouping);
+        view.groups[i] = make_group(analysis, members[i].kernels, members[i].count, grouping);
         view.seconds += fmax(view.groups[i].kernel->seconds.total, 0);
         free(members[i].kernels);
     }
     qsort(view.groups, view.count, sizeof *view.groups, compare_groups);
     free(members);
     km_index_free(&keys);
+    km_index_free(&base_names);
+    return view;
+}
+
+/* With no counters, all of a kernel's time may be to save. */
+static double at_stake(const struct km_group *group)
+{
+    return isnan(group->most_saving) ? fmax(group->kernel->seconds.total, 0) : group->most_saving;
+}
+
+static int most_at_stake_first(const void *a, const void *b)
+{
+    const struct km_group *ours = a;
+    const struct km_group *theirs = b;
+    if (at_stake(ours) != at_stake(theirs))
+        return at_stake(ours) < at_stake(theirs) ? 1 : -1;
+    return km_longest_first(ours->kernel, theirs->kernel);
+}
+
+struct km_view km_view_by_stake(struct km_analysis *analysis, enum km_grouping grouping)
+{
+    const struct km_view view = km_view_of(analysis, grouping);
+    qsort(view.groups, view.count, sizeof *view.groups, most_at_stake_first);
     return view;
 }

@@ -1,3 +1,5 @@
+#include "cli/chart_options.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,7 +8,6 @@
 #include "support/output.h"
 #include "support/text.h"
 #include "support/units.h"
-#include "views/chart.h"
 
 static bool parse_top(const struct option_spec *spec, const char *text, void *field,
                       struct km_error *error)

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "model/profile/names.h"
-#include "support/pattern.h"
+#include "cli/option.h"
+#include "devices/match.h"
 #include "support/text.h"
+#include "support/units.h"
 
 struct declaration {
     char name[1024];
@@ -79,36 +80,53 @@ static bool parse_declaration(const char *text, bool timed, struct declaration *
                   km_fail(error, "give flops, bytes or both"));
 }
 
-bool check_declared(const struct count_options *options, struct km_error *error)
+bool parse_expectations(const struct texts *texts, struct km_arena *arena, struct km_query *query,
+                        struct km_error *error)
 {
-    struct declaration declaration;
-    for (size_t i = 0; i < options->points.count; i++)
-        if (!parse_declaration(options->points.items[i], true, &declaration, error))
-            return km_fail_at(error, "--point %.80s", options->points.items[i]);
-    for (size_t i = 0; i < options->expectations.count; i++)
-        if (!parse_declaration(options->expectations.items[i], false, &declaration, error))
-            return km_fail_at(error, "--expect %.80s", options->expectations.items[i]);
+    struct km_expectation *all = km_arena_alloc(arena, texts->count, sizeof *all);
+    for (size_t i = 0; i < texts->count; i++) {
+        struct declaration expected;
+        if (!parse_declaration(texts->items[i], false, &expected, error))
+            return km_fail_at(error, "--expect %.80s", texts->items[i]);
+        all[i] =
+            (struct km_expectation){km_arena_format(arena, "%s", expected.name), expected.counts};
+    }
+    query->expectations = all;
+    query->expectation_count = texts->count;
     return true;
 }
 
-/* A point belongs to the first device that was named, else to the input's, else to that present. */
-static bool add_points(struct session *session)
+bool check_points(const struct texts *points, struct km_error *error)
 {
-    static const char *const none[] = {NULL};
-    const struct texts *points = &session->options->counts.points;
-    struct km_profile *profile = &session->profile;
-    if (!profile->device_count && !session_default_devices(session, none))
-        return false;
-    if (!profile->device_count && !session->asked_count)
+    struct declaration point;
+    for (size_t i = 0; i < points->count; i++)
+        if (!parse_declaration(points->items[i], true, &point, error))
+            return km_fail_at(error, "--point %.80s", points->items[i]);
+    return true;
+}
+
+/* The index of the input's GPU that may be this one, else of a new one. */
+static int gpu_index(struct km_profile *profile, const struct km_device *gpu)
+{
+    for (size_t i = 0; i < profile->device_count; i++)
+        if (!km_device_contradiction(&profile->devices[i], gpu))
+            return (int)i;
+    return km_profile_add_gpu(profile, gpu);
+}
+
+bool add_points(const struct texts *points, const struct km_device *gpu, struct km_profile *profile,
+                struct km_error *error)
+{
+    if (!profile->device_count && !gpu)
         return km_fail(
-            &session->error,
+            error,
             "--point needs the GPU that it was measured on; add --device, such as --device a100");
     struct km_record record = km_blank_record();
-    record.device = session->asked_count ? session_device_index(session, 0) : 0;
-    km_profile_add_source(profile, "--point", "typed in");
+    record.device = gpu ? gpu_index(profile, gpu) : 0;
+    km_profile_add_source(profile, "--point", KM_TYPED_FORMAT);
     for (size_t i = 0; i < points->count; i++) {
         struct declaration point;
-        parse_declaration(points->items[i], true, &point, &session->error);
+        parse_declaration(points->items[i], true, &point, error);
         record.name = point.name;
         if (point.bare_time)
             tell("--point %s: a time with no unit is in seconds; write 0.8ms for milliseconds",
@@ -119,100 +137,6 @@ static bool add_points(struct session *session)
         if (!isnan(point.seconds))
             *KM_APPEND(kernel->durations_ns, kernel->duration_count) =
                 round(point.seconds * 1e12) / 1e3;
-    }
-    return true;
-}
-
-static bool is_named(const struct km_kernel *kernel, const char *name)
-{
-    char short_name[KM_SHORT_NAME_BYTES];
-    const struct km_substring base = km_base_name(kernel->name);
-    km_short_name(kernel->name, short_name);
-    return strcmp(kernel->name, name) == 0 || strcmp(short_name, name) == 0 ||
-           (strlen(name) == base.length && memcmp(name, base.text, base.length) == 0);
-}
-
-static bool same_shape(const struct km_kernel *a, const struct km_kernel *b)
-{
-    return a->name == b->name &&
-           memcmp(a->launch.grid, b->launch.grid, sizeof a->launch.grid) == 0 &&
-           memcmp(a->launch.block, b->launch.block, sizeof a->launch.block) == 0;
-}
-
-static double threads_of(const struct km_kernel *kernel)
-{
-    return fmax(km_volume(kernel->launch.grid) * km_volume(kernel->launch.block), 0);
-}
-
-/*
- * Counts are of one launch, so of a function's several shapes they go to the largest. Other
- * functions that match get them too: they may be other ways to do the same work.
- */
-static void give_counts(struct km_kernel **matches, size_t count, const struct km_counts *paper,
-                        const char *name)
-{
-    struct km_index names = {0};
-    const struct km_kernel **largest = km_alloc(count, sizeof *largest);
-    bool skipped = false;
-    for (size_t i = 0; i < count; i++) {
-        const struct km_kernel **best =
-            &largest[km_index_add(&names, &matches[i]->name, sizeof matches[i]->name)];
-        if (!*best || threads_of(matches[i]) > threads_of(*best))
-            *best = matches[i];
-    }
-    for (size_t i = 0; i < count; i++) {
-        const size_t number = km_index_find(&names, &matches[i]->name, sizeof matches[i]->name);
-        if (same_shape(matches[i], largest[number]))
-            matches[i]->paper = paper;
-        else
-            skipped = true;
-    }
-    if (skipped)
-        tell("--expect %s: it has several launch shapes, and the counts are taken to be those of "
-             "the largest",
-             name);
-    free(largest);
-    km_index_free(&names);
-}
-
-/* "gemm" means the kernel of that name if there is one, and not also "gemm_tiled". */
-static bool add_expectation(struct km_profile *profile, const struct declaration *expected,
-                            struct km_error *error)
-{
-    struct km_pattern pattern;
-    if (!km_pattern_init(&pattern, expected->name, error))
-        return false;
-    struct km_kernel **matches = NULL;
-    size_t count = 0;
-    for (int exact = 1; exact >= 0 && !count; exact--)
-        for (struct km_kernel *kernel = profile->kernels;
-             kernel < profile->kernels + profile->kernel_count; kernel++)
-            if (exact ? is_named(kernel, expected->name)
-                      : km_pattern_matches(&pattern, kernel->name))
-                *KM_APPEND(matches, count) = kernel;
-    give_counts(matches, count,
-                km_arena_copy(&profile->arena, &expected->counts, 1, sizeof expected->counts),
-                expected->name);
-    free(matches);
-    km_pattern_free(&pattern);
-    return count || km_fail(error, "no kernel is called \"%s\"; `kmodel report` lists their names",
-                            expected->name);
-}
-
-bool add_declared(struct session *session)
-{
-    const struct count_options *options = &session->options->counts;
-    if (options->points.count && !add_points(session))
-        return false;
-    for (size_t i = 0; i < options->expectations.count; i++) {
-        struct declaration expected;
-        parse_declaration(options->expectations.items[i], false, &expected, &session->error);
-        if (add_expectation(&session->profile, &expected, &session->error))
-            continue;
-        km_fail_at(&session->error, "--expect");
-        if (!session->options->measure.program)
-            return false;
-        tell("%s", session->error.message); /* a misspelt name must not cost the whole run */
     }
     return true;
 }

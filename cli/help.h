@@ -1,6 +1,8 @@
 /* --help, the man page and bash completion, all from the tables of commands and options. */
 #pragma once
 
+#include <stdio.h>
+
 #include "cli/command.h"
 
 void print_overview(void);

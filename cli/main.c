@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "cli/help.h"
-#include "cli/live/names.h"
+#include "cli/hints.h"
 #include "cli/message.h"
 #include "support/text.h"
+#include "views/render/render.h"
 
 const struct command *const commands[] = {
     &occupancy_command, &roofline_command, &report_command, &validate_command,
@@ -25,6 +26,14 @@ static const struct {
              {"help", print_overview},   {"--version", print_version},
              {"--manual", print_manual}, {"--completion", print_completion}};
 
+static struct audience audience_of(const struct options *options)
+{
+    const int format = options->output.format;
+    const bool whole = format == FORMAT_JSON || format == FORMAT_HTML;
+    return (struct audience){format != FORMAT_CSV && format != FORMAT_JSON,
+                             whole ? 0 : (size_t)options->chart.choices.top, hint_for};
+}
+
 static int run(const struct command *command, int count, char **words)
 {
     struct options options = {0};
@@ -35,7 +44,8 @@ static int run(const struct command *command, int count, char **words)
     } else if (options.help) {
         print_help(command);
     } else {
-        names_add_rank(&session);
+        names_add_rank(&options, &session.chosen);
+        session.document.audience = audience_of(&options);
         status = command->run(&session);
         session_rescue(&session);
     }

@@ -1,5 +1,6 @@
 /* The man page and the completion script, which the build installs. */
 #include "cli/help.h"
+#include "views/render/render.h"
 
 static void roff(const char *before, const char *text, const char *after)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/error.h"
+#include "support/texts.h"
 
 struct option_spec {
     const char *name;
@@ -19,14 +20,6 @@ struct option_spec {
 struct option_group {
     const char *title;
     const struct option_spec *specs; /* ends with a NULL name */
-};
-
-enum { MOST_REPEATS = 256 };
-
-/* The values of a repeatable option. They point into argv. */
-struct texts {
-    const char *items[MOST_REPEATS];
-    size_t count;
 };
 
 struct optional_int {

@@ -13,7 +13,9 @@
 static bool parse_dimensions(const struct option_spec *spec, const char *text, void *field,
                              struct km_error *error)
 {
-    int *dimensions = field;
+    struct km_override *setting = field;
+    int *dimensions = setting->dimensions;
+    *setting = (struct km_override){.given = true};
     char copy[64];
     km_text_copy(copy, sizeof copy, text);
     char *rest = copy;
@@ -56,13 +58,13 @@ static bool parse_bytes(const struct option_spec *spec, const char *text, int *v
 
 /* "A" or "A..B[:STEP]". */
 static bool parse_setting(const struct option_spec *spec, const char *text, value_parser *parse,
-                          int usual_step, struct setting *setting, struct km_error *error)
+                          int usual_step, struct km_override *setting, struct km_error *error)
 {
     char copy[96];
     km_text_copy(copy, sizeof copy, text);
     char *last = strstr(copy, "..");
-    struct sweep *values = &setting->values;
-    *setting = (struct setting){.given = true};
+    struct km_sweep *values = &setting->values;
+    *setting = (struct km_override){.given = true};
     if (!last)
         return parse(spec, copy, &values->first, error) && parse(spec, copy, &values->last, error);
     char *step = strchr(last, ':');
@@ -80,11 +82,10 @@ static bool parse_setting(const struct option_spec *spec, const char *text, valu
 static bool parse_block(const struct option_spec *spec, const char *text, void *field,
                         struct km_error *error)
 {
-    struct setting *block = field;
+    struct km_override *block = field;
     if (strstr(text, ".."))
         return parse_setting(spec, text, parse_whole, KM_WARP_THREADS, block, error);
-    *block = (struct setting){.given = true};
-    if (!parse_dimensions(spec, text, block->dimensions, error))
+    if (!parse_dimensions(spec, text, block, error))
         return false;
     block->values.first = block->values.last = (int)fmin(km_volume(block->dimensions), spec->max);
     return true;
@@ -100,6 +101,24 @@ static bool parse_shared(const struct option_spec *spec, const char *text, void 
                          struct km_error *error)
 {
     return parse_setting(spec, text, parse_bytes, 1024, field, error);
+}
+
+static bool parse_single(const struct option_spec *spec, const char *text, void *field,
+                         struct km_error *error)
+{
+    struct km_override *setting = field;
+    setting->given = true;
+    return parse_whole(spec, text, &setting->values.first, error);
+}
+
+static bool parse_carveout(const struct option_spec *spec, const char *text, void *field,
+                           struct km_error *error)
+{
+    struct optional_ratio share = {0};
+    const bool parsed = parse_percent(spec, text, &share, error);
+    *(struct km_override *)field =
+        (struct km_override){true, {parsed ? (int)round(100 * share.value) : 0}};
+    return parsed;
 }
 
 static bool parse_raw(const struct option_spec *spec, const char *text, void *field,
@@ -129,22 +148,22 @@ static const struct option_spec input_specs[] = {
 static const struct option_spec launch_specs[] = {
     {"block", "THREADS",
      "256, 16x16, or a sweep such as 32..1024:32. Default: the launch bound, else the best size",
-     parse_block, LAUNCH(block), 1, 1 << 20},
+     parse_block, LAUNCH(set[KM_SET_BLOCK]), 1, 1 << 20},
     {"regs", "N", "Registers per thread, or a sweep such as 32..128:8", parse_registers,
-     LAUNCH(registers), 1, KM_MAX_THREAD_REGISTERS},
+     LAUNCH(set[KM_SET_REGISTERS]), 1, KM_MAX_THREAD_REGISTERS},
     {"smem", "BYTES",
      "A block's static plus dynamic shared memory (49152 or 48K), or a sweep such as 0..48K:4K",
-     parse_shared, LAUNCH(shared), 0, 1 << 30},
+     parse_shared, LAUNCH(set[KM_SET_SHARED]), 0, 1 << 30},
     {"dynamic-smem", "BYTES", "Instead of --smem: adds to the static size that a file gives",
-     parse_shared, LAUNCH(dynamic_shared), 0, 1 << 30},
+     parse_shared, LAUNCH(set[KM_SET_DYNAMIC_SHARED]), 0, 1 << 30},
     {"grid", "BLOCKS", "4096 or 64x64: adds waves, the tail and the occupancy to expect",
-     parse_dimensions, LAUNCH(grid), 1, INT_MAX},
+     parse_dimensions, LAUNCH(set[KM_SET_GRID]), 1, INT_MAX},
     {"cluster", "BLOCKS", "2 or 2x2: adds how many clusters the GPU holds at once",
-     parse_dimensions, LAUNCH(cluster), 1, 1024},
-    {"barriers", "N", "Barriers per block (default 1)", parse_int, LAUNCH(barriers), 0,
-     KM_MAX_BLOCK_BARRIERS},
-    {"carveout", "PERCENT", "The preferred share of shared memory", parse_percent, LAUNCH(carveout),
-     0, 100},
+     parse_dimensions, LAUNCH(set[KM_SET_CLUSTER]), 1, 1024},
+    {"barriers", "N", "Barriers per block (default 1)", parse_single, LAUNCH(set[KM_SET_BARRIERS]),
+     0, KM_MAX_BLOCK_BARRIERS},
+    {"carveout", "PERCENT", "The preferred share of shared memory", parse_carveout,
+     LAUNCH(set[KM_SET_CARVEOUT]), 0, 100},
     {0}};
 
 static const struct option_spec advice_specs[] = {

@@ -1,26 +1,18 @@
 /* The command line. An option means the same in every command that takes it. */
 #pragma once
 
+#include "cli/chart_options.h"
 #include "cli/live/measure.h"
-#include "views/chart.h"
 
 struct input_options {
     struct texts devices, kernels;
     const char *process, *range;
 };
 
-/* A value, or a range of them to sweep. `block` also keeps its three dimensions. */
-struct setting {
-    bool given;
-    struct sweep values;
-    int dimensions[3];
-};
-
 struct launch_options {
-    struct setting block, registers, shared, dynamic_shared;
-    int grid[3], cluster[3];
-    struct optional_int barriers, blocks_per_sm;
-    struct optional_ratio carveout, min_occupancy;
+    struct km_override set[KM_LAUNCH_PARTS];
+    struct optional_int blocks_per_sm;
+    struct optional_ratio min_occupancy;
     bool explain;
 };
 

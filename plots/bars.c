@@ -12,13 +12,13 @@
 struct bars {
     struct km_sheet *sheet;
     const struct km_view *view;
-    const struct km_kernel **kernels; /* that have the figure; the first `count` are drawn */
+    const struct km_result **kernels; /* that have the figure; the first `count` are drawn */
     size_t count, known;
     const char **names, **values; /* left and right of each row, with room for one more */
 };
 
 static struct bars choose(struct km_sheet *sheet, const struct km_chart_choices *choices,
-                          const struct km_view *view, bool (*has_figure)(const struct km_kernel *))
+                          const struct km_view *view, bool (*has_figure)(const struct km_result *))
 {
     struct bars bars = {sheet, view, km_chart_ranking(sheet, view)};
     for (size_t i = 0; i < view->count; i++)
@@ -29,7 +29,7 @@ static struct bars choose(struct km_sheet *sheet, const struct km_chart_choices 
     bars.names = km_arena_alloc(&sheet->arena, bars.count + 1, sizeof *bars.names);
     bars.values = km_arena_alloc(&sheet->arena, bars.count + 1, sizeof *bars.values);
     for (size_t i = 0; i < bars.count; i++)
-        bars.names[i] = km_chart_name(sheet, view->profile, bars.kernels, bars.count, i);
+        bars.names[i] = km_chart_name(sheet, view->analysis, bars.kernels, bars.count, i);
     return bars;
 }
 
@@ -44,10 +44,11 @@ static double widest(const struct km_style *style, const char *const *texts, siz
 static const char *heading(const struct bars *bars)
 {
     for (size_t i = 1; i < bars->count; i++)
-        if (bars->kernels[i]->device != bars->kernels[0]->device)
+        if (bars->kernels[i]->facts->device != bars->kernels[0]->facts->device)
             return NULL;
-    return bars->count ? km_device_title(&bars->view->profile->devices[bars->kernels[0]->device])
-                       : NULL;
+    return bars->count
+               ? km_device_title(&bars->view->analysis->devices[bars->kernels[0]->facts->device])
+               : NULL;
 }
 
 /* The part of a row from 0 to `value`, as high as that share of the row. */
@@ -101,7 +102,7 @@ static void note_rest(const struct bars *bars, size_t count, const char *reason)
 
 /* Time */
 
-static bool is_timed(const struct km_kernel *kernel)
+static bool is_timed(const struct km_result *kernel)
 {
     return kernel->seconds.launches > 0 && isfinite(kernel->seconds.total);
 }
@@ -151,12 +152,12 @@ void km_chart_times(struct km_sheet *sheet, const struct km_chart_choices *choic
 
 /* Occupancy */
 
-static bool has_occupancy(const struct km_kernel *kernel)
+static bool has_occupancy(const struct km_result *kernel)
 {
     return kernel->has_occupancy || isfinite(km_kernel_achieved(kernel));
 }
 
-static const char *occupancy_text(struct km_sheet *sheet, const struct km_kernel *kernel)
+static const char *occupancy_text(struct km_sheet *sheet, const struct km_result *kernel)
 {
     if (kernel->has_occupancy && !kernel->occupancy.blocks_per_sm)
         return "cannot launch";
@@ -169,7 +170,7 @@ static const char *occupancy_text(struct km_sheet *sheet, const struct km_kernel
 
 enum series { THEORETICAL, ACHIEVED, EXPECTED, SERIES };
 
-static double value_of(const struct km_kernel *kernel, enum series series)
+static double value_of(const struct km_result *kernel, enum series series)
 {
     const double values[SERIES] = {kernel->has_occupancy ? kernel->occupancy.theoretical : NAN,
                                    km_kernel_achieved(kernel), kernel->expected_occupancy};
@@ -206,13 +207,14 @@ static void draw_series(const struct bars *bars, enum series series, const struc
 /* What a launch that options describe was given. */
 static const char *settings_of(const struct bars *bars)
 {
-    const struct km_kernel *kernel = bars->count ? bars->kernels[0] : NULL;
+    const struct km_result *kernel = bars->count ? bars->kernels[0] : NULL;
     struct km_block block;
-    if (!kernel || !km_chart_is_hypothetical(kernel) || kernel->block_assumed ||
-        !km_knob_block(kernel, &bars->view->profile->devices[kernel->device].limits, &block))
+    if (!kernel || !km_chart_is_hypothetical(kernel) || kernel->facts->block_assumed ||
+        !km_knob_block(kernel, &kernel->gpu->limits, &block))
         return NULL;
     for (size_t i = 1; i < bars->count; i++)
-        if (memcmp(&bars->kernels[i]->launch, &kernel->launch, sizeof kernel->launch) != 0)
+        if (memcmp(&bars->kernels[i]->facts->launch, &kernel->facts->launch,
+                   sizeof kernel->facts->launch) != 0)
             return NULL;
     return km_knob_settings(&bars->sheet->arena, &block, 0);
 }

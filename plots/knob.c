@@ -17,14 +17,14 @@ static const struct {
      KM_UNIT_CAPACITY, 1024},
 };
 
-bool km_knob_block(const struct km_kernel *kernel, const struct km_limits *sm,
+bool km_knob_block(const struct km_result *kernel, const struct km_limits *sm,
                    struct km_block *block)
 {
     if (!km_unconfigured_block(kernel, sm, block))
         return false;
     /* The driver would choose another shared-memory configuration for another block. */
     return km_blocks_per_sm(sm, block) == kernel->occupancy.blocks_per_sm ||
-           km_launch_block(&kernel->launch, sm, block);
+           km_launch_block(&kernel->facts->launch, sm, block);
 }
 
 int km_knob_value(const struct km_block *block, enum km_knob knob)

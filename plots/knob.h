@@ -4,7 +4,7 @@
 #include "plots/charts.h"
 
 /* The block of a kernel, to vary. False if its occupancy is unknown. */
-bool km_knob_block(const struct km_kernel *kernel, const struct km_limits *sm,
+bool km_knob_block(const struct km_result *kernel, const struct km_limits *sm,
                    struct km_block *block);
 
 int km_knob_value(const struct km_block *block, enum km_knob knob);

@@ -8,7 +8,7 @@
 #include "plots/geometry.h"
 #include "support/memory.h"
 
-struct km_kernel;
+struct km_result;
 
 struct km_panel {
     struct km_box box;
@@ -63,7 +63,7 @@ struct km_mark {
     bool hollow;
     bool minor;                     /* small, and with no white rim */
     const char *note;               /* a comment for the script; may be NULL */
-    const struct km_kernel *kernel; /* that it stands for; may be NULL */
+    const struct km_result *kernel; /* that it stands for; may be NULL */
 };
 
 enum km_align { KM_LEFT, KM_CENTRE, KM_RIGHT };

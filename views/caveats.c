@@ -21,17 +21,17 @@ static const char *describe_clock(struct document *document, const char *unit, s
 
 void say_clocks(struct document *document, const struct km_view *view)
 {
-    for (int index = 0; index < (int)view->profile->device_count; index++) {
-        const struct km_device *device = &view->profile->devices[index];
+    for (int index = 0; index < (int)view->analysis->device_count; index++) {
+        const struct km_device *device = &view->analysis->devices[index];
         struct span sm = {NAN, NAN};
         struct span dram = {NAN, NAN};
         double launches = 0;
         double seconds = NAN;
         for (size_t i = 0; i < view->count; i++) {
-            const struct km_kernel *kernel = view->groups[i].kernel;
-            if (kernel->device != index)
+            const struct km_result *kernel = view->groups[i].kernel;
+            if (kernel->facts->device != index)
                 continue;
-            launches += (double)kernel->launches;
+            launches += (double)kernel->facts->launches;
             if (!kernel->roofline)
                 continue;
             const struct km_work *work = &kernel->roofline->work;
@@ -65,31 +65,29 @@ enum caveat {
     CAVEATS
 };
 
-static const char *const texts[CAVEATS] = {
-    [NO_COUNTS] = "no FLOPs or bytes were counted. Where counters are allowed, --measure or `ncu "
-                  "--set roofline` counts them; --expect takes your own.",
-    [NO_FLOPS] = "no FLOPs were counted. Where counters are allowed, --measure or `ncu --set "
-                 "roofline` counts them; --expect takes your own.",
-    [NO_BYTES] = "no DRAM bytes were counted. Add dram__bytes.sum to ncu's metrics, or give your "
-                 "own with --expect.",
-    [SOME_FLOPS] = "some kinds of FLOPs (FP16, tensor or other) have no count, so there may be "
-                   "more. --measure counts them, and so does `ncu --set full`, if you give its "
-                   "report and not a CSV.",
-    [NO_TIME] = "no time was recorded. Add gpu__time_duration.sum to ncu's metrics.",
-    [NO_PEAK] =
-        "a peak of this GPU is unknown. Name the GPU, or a file that describes it, with --device.",
-    [NO_SUCH_UNIT] = "this GPU has no peak for that precision; `kmodel roofline --device NAME` "
-                     "lists those that it has.",
-    [NO_VERDICT] = "no roof is near, and it takes counters to tell latency from another busy unit. "
-                   "`kmodel report --details --measure` collects them.",
-    [NOMINAL_CLOCK] = "no clock was measured, so the roofs are those of the nominal clocks.",
-    [MIXED] = "launches did different work or took very different times, so the figures are a mix. "
-              "`kmodel report --launches` lists them.",
-    [CACHED] = "the data stayed in L2, so its traffic says more than DRAM's.",
-    [ABOVE_ROOF] = "the point lies above its roof. `kmodel validate` looks for the cause.",
+static const struct km_caveat caveats[CAVEATS] = {
+    [NO_COUNTS] = {"no_counts", "no FLOPs or bytes were counted."},
+    [NO_FLOPS] = {"no_flops", "no FLOPs were counted."},
+    [NO_BYTES] = {"no_bytes", "no DRAM bytes were counted."},
+    [SOME_FLOPS] =
+        {"some_flops",
+         "some kinds of FLOPs (FP16, tensor or other) have no count, so there may be more."},
+    [NO_TIME] = {"no_time", "no time was recorded. Add gpu__time_duration.sum to ncu's metrics."},
+    [NO_PEAK] = {"no_peak", "a peak of this GPU is unknown."},
+    [NO_SUCH_UNIT] = {"no_such_unit", "this GPU has no peak for that precision"},
+    [NO_VERDICT] =
+        {"no_verdict",
+         "no roof is near, and it takes counters to tell latency from another busy unit."},
+    [NOMINAL_CLOCK] = {"nominal_clock",
+                       "no clock was measured, so the roofs are those of the nominal clocks."},
+    [MIXED] =
+        {"mixed",
+         "launches did different work or took very different times, so the figures are a mix."},
+    [CACHED] = {"cached", "the data stayed in L2, so its traffic says more than DRAM's."},
+    [ABOVE_ROOF] = {"above_roof", "the point lies above its roof."},
 };
 
-static bool applies(const struct km_kernel *kernel, const void *caveat)
+static bool applies(const struct km_result *kernel, const void *caveat)
 {
     const struct km_roofline *r = kernel->roofline;
     if (!r)
@@ -97,13 +95,14 @@ static bool applies(const struct km_kernel *kernel, const void *caveat)
     const bool has_flops = !isnan(r->flops);
     const bool has_bytes = !isnan(r->work.bytes[KM_DRAM].value);
     const bool lacks_compute_roof = r->flops > 0 && isnan(r->roofs.flops[r->precision]);
-    const bool lacks_unit = lacks_compute_roof && kernel->typed && !isnan(r->roofs.flops[KM_FP32]);
+    const bool lacks_unit =
+        lacks_compute_roof && kernel->facts->typed && !isnan(r->roofs.flops[KM_FP32]);
     const bool all[CAVEATS] = {
         [NO_COUNTS] = !has_flops && !has_bytes,
-        [NO_FLOPS] = !has_flops && has_bytes && !kernel->typed,
-        [NO_BYTES] = has_flops && !has_bytes && !kernel->typed,
+        [NO_FLOPS] = !has_flops && has_bytes && !kernel->facts->typed,
+        [NO_BYTES] = has_flops && !has_bytes && !kernel->facts->typed,
         [SOME_FLOPS] = has_flops && r->work.flops_incomplete,
-        [NO_TIME] = !kernel->seconds.launches && isnan(r->work.seconds) && !kernel->typed,
+        [NO_TIME] = !kernel->seconds.launches && isnan(r->work.seconds) && !kernel->facts->typed,
         [NO_PEAK] = (lacks_compute_roof && !lacks_unit) ||
                     (has_bytes && isnan(r->roofs.bandwidth[KM_DRAM])),
         [NO_SUCH_UNIT] = lacks_unit,
@@ -123,26 +122,27 @@ static void say_coverage(struct document *document, const struct km_view *view)
     bool sampled = false;
     enum km_cache cache = KM_CACHE_UNKNOWN;
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
-        const struct km_source *source = &view->profile->sources[kernel->source];
-        if (!kernel->sample_count)
+        const struct km_result *kernel = view->groups[i].kernel;
+        const struct km_source *source = &view->analysis->profile->sources[kernel->facts->source];
+        if (!kernel->facts->sample_count)
             continue;
         counted += fmax(kernel->seconds.total, 0);
         sampled |= source->timing == KM_TIMING_TRACE;
         cache = source->cache > cache ? source->cache : cache;
     }
     if (sampled)
-        document_say(document, BLOCK_NOTE, "Kernels with counts make up %s of GPU time.",
-                     km_show(counted / view->seconds, KM_UNIT_PERCENT).text);
+        document_record(document, LIST_CAVEATS, "coverage", NULL,
+                        "Kernels with counts make up %s of GPU time.",
+                        km_show(counted / view->seconds, KM_UNIT_PERCENT).text);
     if (cache)
-        document_say(document, BLOCK_NOTE, "%s",
-                     cache == KM_CACHE_WARM ? "Caches were warm."
-                                            : "Caches were flushed before each count.");
+        document_record(document, LIST_CAVEATS, "caches", NULL, "%s",
+                        cache == KM_CACHE_WARM ? "Caches were warm."
+                                               : "Caches were flushed before each count.");
 }
 
 void say_caveats(struct document *document, const struct km_view *view)
 {
     say_coverage(document, view);
     for (enum caveat caveat = 0; caveat < CAVEATS; caveat++)
-        note_kernels(document, view, applies, &caveat, texts[caveat]);
+        note_kernels(document, view, applies, &caveat, caveats[caveat].code, caveats[caveat].text);
 }

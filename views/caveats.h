@@ -2,7 +2,8 @@
  * assumed. */
 #pragma once
 
-#include "cli/session.h"
+#include "analysis/view.h"
+#include "views/document.h"
 
 /* A line for each GPU, with the clocks that its kernels ran at. */
 void say_clocks(struct document *document, const struct km_view *view);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "analysis/launches/traits.h"
 #include "model/profile/names.h"
 #include "views/describe.h"
-#include "views/occupancy/occupancy.h"
 
 /* In a longer table, people are shown only the rows in which something changed. */
 enum { MOST_QUIET_ROWS = 20 };
@@ -23,7 +23,7 @@ static const struct column columns[] = {
     {"New", "new_seconds", KM_UNIT_SECONDS, COLUMN_IF_KNOWN},
     {"Change", "time_change", KM_UNIT_CHANGE, COLUMN_IF_KNOWN},
     {"Noise", "noise", KM_UNIT_PERCENT, COLUMN_IF_KNOWN, 3},
-    {NULL, "in_cycles"},
+    {NULL, "in_cycles", .flags = COLUMN_FLAG},
     {"FLOPs", "flops_change", KM_UNIT_CHANGE, COLUMN_IF_KNOWN, 5},
     {"DRAM", "dram_change", KM_UNIT_CHANGE, COLUMN_IF_KNOWN, 4},
     TRANSITION("Block", "threads", COLUMN_IF_KNOWN, 7),
@@ -31,13 +31,13 @@ static const struct column columns[] = {
     TRANSITION("Shared", "shared", COLUMN_IF_KNOWN, 7),
     TRANSITION("Occupancy", "occupancy", COLUMN_IF_KNOWN, 1),
     TRANSITION("Bound", "bound", COLUMN_IF_KNOWN, 3),
-    {NULL, "regression"},
+    {NULL, "regression", .flags = COLUMN_FLAG},
     {"Verdict", "verdict", KM_UNIT_TEXT, COLUMN_PROSE},
 };
 
 struct comparison {
     struct document *document;
-    const struct km_profile *base, *new;
+    const struct km_analysis *base, *new;
     double threshold;
     bool only_changed;
     struct change_counts counts;
@@ -52,9 +52,9 @@ struct figures {
     struct cell threads, registers, shared, occupancy, bound;
 };
 
-static struct figures figures_of(const struct km_kernel *kernel)
+static struct figures figures_of(const struct km_result *kernel)
 {
-    const struct km_launch *launch = kernel ? &kernel->launch : &km_unknown_launch;
+    const struct km_launch *launch = kernel ? &kernel->facts->launch : &km_unknown_launch;
     const struct km_roofline *roofline = kernel ? kernel->roofline : NULL;
     return (struct figures){
         roofline ? roofline->flops : NAN,
@@ -102,8 +102,8 @@ static const char *verdict_of(const struct comparison *comparison, const struct 
 {
     if (!pair->base || !pair->new)
         return pair->new ? "added" : "gone";
-    const char *loss = cannot_launch(pair->new) ? "cannot launch" : "lost a block";
-    const bool renamed = !km_same_base_name(pair->base->name, pair->new->name);
+    const char *loss = km_cannot_launch(pair->new) ? "cannot launch" : "lost a block";
+    const bool renamed = !km_same_base_name(pair->base->facts->name, pair->new->facts->name);
     const char *parts[] = {
         time_verdict(change, comparison->threshold), change->lost_block ? loss : NULL,
         change->new_spill ? "new spill" : NULL,
@@ -141,10 +141,11 @@ static bool tally(struct comparison *comparison, const struct km_pair *pair,
 static void add_pair(struct comparison *comparison, struct table *table, const struct km_pair *pair)
 {
     struct document *d = comparison->document;
-    const struct km_difference change = km_difference_of(pair, comparison->base, comparison->new);
+    const struct km_difference change =
+        km_difference_of(pair, comparison->base->profile, comparison->new->profile);
     const struct figures base = figures_of(pair->base);
     const struct figures new = figures_of(pair->new);
-    const struct km_kernel *kernel = pair->new ? pair->new : pair->base;
+    const struct km_result *kernel = pair->new ? pair->new : pair->base;
     const bool regression = tally(comparison, pair, &change);
     bool changed =
         regression || !pair->base || !pair->new || fabs(change.ratio - 1) > comparison->threshold;
@@ -160,7 +161,7 @@ static void add_pair(struct comparison *comparison, struct table *table, const s
     add_kernel_row(
         table, pair->new ? comparison->new : comparison->base, kernel,
         (struct cell[KM_COUNT(columns) - KERNEL_COLUMN_COUNT]){
-            text_cell(describe_dimensions(d, kernel->launch.grid)),
+            text_cell(describe_dimensions(d, kernel->facts->launch.grid)),
             number_cell(change.base_seconds),
             number_cell(change.new_seconds),
             marked(number_cell(change.ratio - 1), change.in_cycles ? MARK_CYCLES : MARK_NONE),
@@ -218,14 +219,14 @@ static void conclude(const struct comparison *comparison, double base_seconds, d
                  plural((double)counts->regressions), threshold);
 }
 
-struct change_counts add_changes(struct session *session, const struct km_view *base,
+struct change_counts add_changes(struct document *document, const struct km_view *base,
                                  const struct km_view *new, const struct km_pair *pairs,
                                  size_t pair_count, double threshold)
 {
-    struct comparison comparison = {&session->document, base->profile, new->profile, threshold,
-                                    .only_changed = session_is_for_people(session) &&
-                                                    pair_count > MOST_QUIET_ROWS};
-    struct table *table = document_table(&session->document, "changes", columns, KM_COUNT(columns));
+    struct comparison comparison = {document, base->analysis, new->analysis, threshold,
+                                    .only_changed =
+                                        document->audience.people &&pair_count > MOST_QUIET_ROWS};
+    struct table *table = document_table(document, "changes", columns, KM_COUNT(columns));
     for (size_t i = 0; i < pair_count; i++)
         add_pair(&comparison, table, &pairs[i]);
     conclude(&comparison, base->seconds, new->seconds);

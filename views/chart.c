@@ -18,7 +18,7 @@ struct subject {
     struct km_changes changes;
     const struct km_device *device;
     struct km_block block;
-    struct km_span spans[SWEEP_AXES];
+    struct km_span spans[KM_SWEPT_AXES];
     size_t span_count;
 };
 
@@ -97,8 +97,8 @@ static void draw_occupancy(struct km_sheet *sheet, const struct km_chart_choices
                            const struct subject *subject)
 {
     const struct km_view *view = subject->view;
-    const struct km_kernel *kernel = view->count == 1 ? view->groups->kernel : NULL;
-    const struct km_device *device = kernel ? &view->profile->devices[kernel->device] : NULL;
+    const struct km_result *kernel = view->count == 1 ? view->groups->kernel : NULL;
+    const struct km_device *device = kernel ? kernel->gpu : NULL;
     struct km_block block;
     if (kernel && km_knob_block(kernel, &device->limits, &block))
         km_chart_curves(sheet, device, &block,
@@ -125,13 +125,13 @@ static void draw_sweep(struct km_sheet *sheet, const struct km_chart_choices *ch
 }
 
 bool chart_sweep(const struct chart_options *options, const struct km_device *device,
-                 const struct km_block *block, const struct sweep sweeps[SWEEP_AXES],
+                 const struct km_block *block, const struct km_sweep sweeps[KM_SWEPT_AXES],
                  struct km_error *error)
 {
-    static const enum km_knob knobs[SWEEP_AXES] = {KM_KNOB_THREADS, KM_KNOB_REGISTERS,
-                                                   KM_KNOB_SHARED};
+    static const enum km_knob knobs[KM_SWEPT_AXES] = {KM_KNOB_THREADS, KM_KNOB_REGISTERS,
+                                                      KM_KNOB_SHARED};
     struct subject subject = {draw_sweep, .device = device, .block = *block};
-    for (int axis = 0; axis < SWEEP_AXES; axis++)
+    for (int axis = 0; axis < KM_SWEPT_AXES; axis++)
         if (sweeps[axis].step)
             subject.spans[subject.span_count++] = (struct km_span){
                 knobs[axis], sweeps[axis].first, sweeps[axis].last, sweeps[axis].step};

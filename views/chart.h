@@ -1,9 +1,9 @@
 /* --plot: from a command's results to chart files. Each function does nothing without a file. */
 #pragma once
 
-#include "analysis/analysis.h"
-#include "cli/option.h"
+#include "analysis/view.h"
 #include "plots/charts.h"
+#include "support/texts.h"
 
 struct chart_options {
     struct texts files;
@@ -13,11 +13,6 @@ struct chart_options {
     const char *title;
     struct km_chart_choices choices;
 };
-
-extern const struct option_group chart_group;
-
-/* Refuses an unknown extension or a bad option before any long work. */
-bool chart_check(const struct chart_options *options, bool output_is_text, struct km_error *error);
 
 /* The roofs of every device of the view's profile, and the view's kernels, if any, under them. */
 bool chart_roofline(const struct chart_options *options, const struct km_view *view,
@@ -31,16 +26,9 @@ bool chart_times(const struct chart_options *options, const struct km_view *view
 bool chart_occupancy(const struct chart_options *options, const struct km_view *view,
                      struct km_error *error);
 
-enum sweep_axis { SWEEP_BLOCK, SWEEP_REGISTERS, SWEEP_SHARED, SWEEP_AXES };
-
-/* Values from `first` to `last`. An axis that is not swept has a step of 0. */
-struct sweep {
-    int first, last, step;
-};
-
 /* A curve for a sweep over one axis, a heat map for two. `block` gives the other axes. */
 bool chart_sweep(const struct chart_options *options, const struct km_device *device,
-                 const struct km_block *block, const struct sweep sweeps[SWEEP_AXES],
+                 const struct km_block *block, const struct km_sweep sweeps[KM_SWEPT_AXES],
                  struct km_error *error);
 
 /* A roofline with an arrow from each kernel of one run to its place in the next. */

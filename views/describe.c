@@ -1,10 +1,10 @@
 #include "views/describe.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "model/device.h"
-#include "views/render/render.h"
 
 const char *describe_device(struct document *document, const struct km_device *device)
 {
@@ -42,18 +42,17 @@ const char *describe_limiters(struct document *document, unsigned limiters, bool
     return limiters ? document_text(document, "%s", text) : NULL;
 }
 
-const char *describe_kernel(struct document *document, const struct km_profile *profile,
-                            const struct km_kernel *kernel)
+const char *describe_kernel(struct document *document, const struct km_analysis *analysis,
+                            const struct km_result *kernel)
 {
-    const struct km_launch *launch = &kernel->launch;
+    const struct km_launch *launch = &kernel->facts->launch;
     const char *text = kernel->label;
     if (launch->grid[0] && launch->block[0])
         text = document_text(document, "%s <<<%s, %s>>>", text,
                              describe_dimensions(document, launch->grid),
                              describe_dimensions(document, launch->block));
-    if (profile->device_count > 1)
-        text = document_text(document, "%s on %s", text,
-                             km_device_title(&profile->devices[kernel->device]));
+    if (analysis->device_count > 1)
+        text = document_text(document, "%s on %s", text, km_device_title(kernel->gpu));
     return text;
 }
 
@@ -68,56 +67,86 @@ const char *plural(double count)
 }
 
 void note_kernels(struct document *document, const struct km_view *view,
-                  bool (*applies)(const struct km_kernel *, const void *context),
-                  const void *context, const char *text)
+                  bool (*applies)(const struct km_result *, const void *context),
+                  const void *context, const char *code, const char *text)
 {
     const char *labels[2] = {0};
+    size_t *indexes = NULL;
     size_t count = 0;
     size_t unnamed = 0;
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
+        const struct km_result *kernel = view->groups[i].kernel;
         if (!applies(kernel, context))
             continue;
-        count++;
+        *KM_APPEND(indexes, count) = kernel->index;
         if (!labels[0] || (!labels[1] && labels[0] != kernel->label))
             labels[labels[0] != NULL] = kernel->label;
         unnamed += kernel->label != labels[0] && kernel->label != labels[1];
     }
-    if (count == view->count && count)
-        document_say(document, BLOCK_NOTE, "%c%s", toupper((unsigned char)*text), text + 1);
+    if (!count)
+        return;
+    if (count == view->count)
+        text = document_text(document, "%c%s", toupper((unsigned char)*text), text + 1);
     else if (unnamed)
-        document_say(document, BLOCK_NOTE, "%s, %s and %zu more: %s", labels[0], labels[1], unnamed,
-                     text);
-    else if (count)
-        document_say(document, BLOCK_NOTE, "%s%s%s: %s", labels[0], labels[1] ? " and " : "",
-                     labels[1] ? labels[1] : "", text);
+        text =
+            document_text(document, "%s, %s and %zu more: %s", labels[0], labels[1], unnamed, text);
+    else
+        text = document_text(document, "%s%s%s: %s", labels[0], labels[1] ? " and " : "",
+                             labels[1] ? labels[1] : "", text);
+    struct block *block = document_record(document, LIST_CAVEATS, code, NULL, "%s", text);
+    block->kernels = km_arena_copy(&document->arena, indexes, count, sizeof *indexes);
+    block->kernel_count = count;
+    free(indexes);
+}
+
+size_t rows_to_show(struct document *document, const struct km_view *view)
+{
+    const size_t top = document->audience.top;
+    if (!top || top >= view->count)
+        return view->count;
+    double rest = 0;
+    for (size_t i = top; i < view->count; i++)
+        rest += fmax(view->groups[i].kernel->seconds.total, 0);
+    document_say(document, BLOCK_NOTE, "%zu more left out, with %s of the time.", view->count - top,
+                 km_show(rest / view->seconds, KM_UNIT_PERCENT).text);
+    return top;
+}
+
+const char *describe_code(struct document *document, const struct km_code *code)
+{
+    if (!code || !code->architecture)
+        return NULL;
+    return document_text(document, "%s_%d%.1s", code->ptx_only ? "compute" : "sm",
+                         code->architecture, &code->suffix);
 }
 
 /* Of several files, the file's name says the most; of one, its source's or the process's. */
-static const char *origin_of(const struct km_profile *profile, const struct km_kernel *kernel)
+static const char *origin_of(const struct km_profile *profile, const struct km_result *kernel)
 {
-    const struct km_source *source = &profile->sources[kernel->source];
-    if (kernel->rank != KM_UNKNOWN || kernel->ranks_merged || profile->source_count == 1)
-        return kernel->process;
+    const struct km_source *source = &profile->sources[kernel->facts->source];
+    if (kernel->facts->rank != KM_UNKNOWN || kernel->ranks_merged || profile->source_count == 1)
+        return kernel->facts->process;
     return profile->sources[0].file != profile->sources[profile->source_count - 1].file
                ? source->file
                : source->name;
 }
 
-void add_kernel_row(struct table *table, const struct km_profile *profile,
-                    const struct km_kernel *kernel, const struct cell *cells)
+void add_kernel_row(struct table *table, const struct km_analysis *analysis,
+                    const struct km_result *kernel, const struct cell *cells)
 {
-    const struct km_device *device = &profile->devices[kernel->device];
-    const char *source = kernel->ranks_merged ? NULL : profile->sources[kernel->source].name;
+    const struct km_profile *profile = analysis->profile;
+    const struct km_device *device = kernel->gpu;
+    const char *source = kernel->ranks_merged ? NULL : profile->sources[kernel->facts->source].name;
     /* People are told where a kernel is from only if another of its name is from elsewhere. */
     const char *from = origin_of(profile, kernel);
     struct cell row[MOST_COLUMNS] = {text_cell(kernel->label),
-                                     text_cell(kernel->name),
-                                     text_cell(kernel->mangled),
+                                     text_cell(kernel->facts->name),
+                                     number_cell((double)kernel->index),
+                                     text_cell(kernel->facts->mangled),
                                      text_cell(*device->id ? device->id : km_device_title(device)),
                                      text_cell(source),
-                                     text_cell(kernel->process),
-                                     text_cell(profile->names_recur ? from : NULL)};
+                                     text_cell(kernel->facts->process),
+                                     text_cell(analysis->names_recur ? from : NULL)};
     memcpy(row + KERNEL_COLUMN_COUNT, cells,
            (table->column_count - KERNEL_COLUMN_COUNT) * sizeof *cells);
     table_add(table, row);

@@ -15,6 +15,30 @@ void document_say(struct document *document, enum block_kind kind, const char *f
     *KM_APPEND(document->blocks, document->block_count) = (struct block){kind, text, NULL};
 }
 
+const char *document_hint(const struct document *document, const char *code)
+{
+    const char *hint = document->audience.hint ? document->audience.hint(code) : NULL;
+    return hint ? hint : "";
+}
+
+struct block *document_record(struct document *document, enum record_list list, const char *code,
+                              const struct km_result *kernel, const char *format, ...)
+{
+    static const enum block_kind kinds[LISTS] = {BLOCK_LINE, BLOCK_NOTE, BLOCK_LINE, BLOCK_DETAIL,
+                                                 BLOCK_NOTE};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = km_text_vformat(&document->arena, format, arguments);
+    va_end(arguments);
+    const char *hint = document_hint(document, code);
+    if (*hint) /* one that starts a sentence needs a space */
+        text = document_join(document, text, *hint == ';' ? "" : " ", hint);
+    struct block *block = KM_APPEND(document->blocks, document->block_count);
+    *block = (struct block){kinds[list],   text, NULL, list, code, kernel ? &kernel->index : NULL,
+                            kernel != NULL};
+    return block;
+}
+
 const char *document_text(struct document *document, const char *format, ...)
 {
     va_list arguments;
@@ -41,6 +65,15 @@ struct table *document_table(struct document *document, const char *key,
     return table;
 }
 
+struct table *document_part(struct document *document, struct table *table, const char *heading,
+                            const char *key, const struct column *columns, size_t column_count)
+{
+    if (table && !document->audience.people)
+        return table;
+    document_say(document, BLOCK_HEADING, "%s", heading);
+    return document_table(document, key, columns, column_count);
+}
+
 void table_add(struct table *table, const struct cell *cells)
 {
     const size_t row_bytes = table->column_count * sizeof *cells;
@@ -55,7 +88,7 @@ void document_free(struct document *document)
             free(document->blocks[i].table->cells);
     free(document->blocks);
     km_arena_free(&document->arena);
-    *document = (struct document){0};
+    *document = (struct document){document->audience};
 }
 
 struct cell text_cell(const char *text)

@@ -1,6 +1,7 @@
 /* What a command has to say, in no particular format. A zeroed document is empty. */
 #pragma once
 
+#include "model/result.h"
 #include "support/memory.h"
 #include "support/units.h"
 
@@ -9,6 +10,8 @@ enum column_flag {
     COLUMN_PROSE = 2,     /* sentences, which are wrapped; only as the last column */
     COLUMN_IF_KNOWN = 4,  /* hidden from people when every cell is empty */
     COLUMN_IF_VARIED = 8, /* hidden from people when every cell is the same */
+    COLUMN_NOT_CSV = 16,
+    COLUMN_FLAG = 32, /* true or false in JSON, 1 or 0 in CSV */
 };
 
 struct column {
@@ -37,6 +40,8 @@ struct cell {
     unsigned char unit; /* overrides the column's unless 0 */
 };
 
+enum { MOST_COLUMNS = 64 };
+
 struct table {
     const char *key; /* the member that JSON gives it, or NULL if the document has it all already */
     const struct column *columns;
@@ -46,24 +51,59 @@ struct table {
     bool data_only; /* people are told the same in sentences */
 };
 
-enum block_kind { BLOCK_HEADING, BLOCK_LINE, BLOCK_DETAIL, BLOCK_NOTE, BLOCK_TABLE };
+enum block_kind {
+    BLOCK_HEADING,
+    BLOCK_LINE,
+    BLOCK_DETAIL, /* indented, under the line before */
+    BLOCK_NOTE,   /* under a table */
+    BLOCK_TABLE,
+    BLOCK_ASIDE, /* for standard error */
+    BLOCK_HIDDEN /* for JSON alone */
+};
+
+/* The lists in which JSON gives the sentences that are records. */
+enum record_list { LIST_NONE, LIST_CAVEATS, LIST_REFUSALS, LIST_ADVICE, LIST_VERDICTS, LISTS };
 
 struct block {
     enum block_kind kind;
     const char *text;
     struct table *table;
+    enum record_list list;
+    const char *code;
+    const size_t *kernels; /* the indexes of the results that it concerns */
+    size_t kernel_count;
+};
+
+/* Whom a document is for. */
+struct audience {
+    bool people; /* false for CSV and JSON */
+    size_t top;  /* the most rows of kernels that a table should have, or 0 */
+    /* What to type about the record of this code, or NULL. Views do not know the options. */
+    const char *(*hint)(const char *code);
 };
 
 struct document {
+    struct audience audience;
     struct block *blocks;
     size_t block_count;
     struct table *data; /* the one table that CSV prints; by default the first */
     struct km_arena arena;
 };
 
-/* Adds a heading, a line, an indented detail of the line before, or a note under a table. */
 KM_PRINTF(3)
 void document_say(struct document *document, enum block_kind kind, const char *format, ...);
+
+/*
+ * Adds a sentence that JSON has too, followed by the hint for its code. `kernel` may be NULL. A
+ * caveat or verdict is a note, a refusal a line and advice a detail, unless the caller changes the
+ * block, which lasts until the next is added.
+ */
+KM_PRINTF(5)
+struct block *document_record(struct document *document, enum record_list list, const char *code,
+                              const struct km_result *kernel, const char *format, ...);
+
+/* The audience's hint for that code, or "". */
+const char *document_hint(const struct document *document, const char *code);
 
 /* Clean text that lives as long as the document. */
 KM_PRINTF(2) const char *document_text(struct document *document, const char *format, ...);
@@ -74,6 +114,13 @@ const char *document_join(struct document *document, const char *text, const cha
 
 struct table *document_table(struct document *document, const char *key,
                              const struct column *columns, size_t column_count);
+
+/*
+ * The table for the next part of a listing. People get a heading and a new table for each part;
+ * programs get `table` again, so pass NULL only for the first.
+ */
+struct table *document_part(struct document *document, struct table *table, const char *heading,
+                            const char *key, const struct column *columns, size_t column_count);
 
 /* Copies one cell for each column. */
 void table_add(struct table *table, const struct cell *cells);

@@ -11,8 +11,8 @@ static struct km_work peaks_and_clocks(const struct km_view *view, int device)
 {
     struct km_work all = km_unknown_work();
     for (size_t i = view->count; i-- > 0;) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
-        if (kernel->device != device || !kernel->roofline)
+        const struct km_result *kernel = view->groups[i].kernel;
+        if (kernel->facts->device != device || !kernel->roofline)
             continue;
         const struct km_work *work = &kernel->roofline->work;
         all.sm_hz = isnan(work->sm_hz) ? all.sm_hz : work->sm_hz;
@@ -26,15 +26,25 @@ static struct km_work peaks_and_clocks(const struct km_view *view, int device)
     return all;
 }
 
+/* A typed point says nothing of its GPU. */
+static bool has_measured(const struct km_view *view, int device)
+{
+    for (size_t i = 0; i < view->count; i++)
+        if (view->groups[i].kernel->facts->device == device &&
+            !view->groups[i].kernel->facts->typed)
+            return true;
+    return false;
+}
+
 /* The file that is checked is the one that the user named, else the catalogue's. */
-static void check_gpu(struct km_checks *checks, const struct session *session,
+static void check_gpu(struct km_checks *checks, const struct km_part *part,
                       const struct km_view *view, int index)
 {
-    const struct km_device *gpu = &view->profile->devices[index];
+    const struct km_device *gpu = &view->analysis->devices[index];
     const struct km_work work = peaks_and_clocks(view, index);
-    for (size_t i = 0; i < session->asked_count; i++)
-        if (session->asked[i].own == index) {
-            km_check_device(checks, index, gpu, &session->asked[i].device, true, &work);
+    for (size_t i = 0; i < part->query.device_count; i++)
+        if (part->asked[i].own == index) {
+            km_check_device(checks, index, gpu, part->asked[i].device, true, &work);
             return;
         }
     struct km_device spec = {0};
@@ -44,26 +54,28 @@ static void check_gpu(struct km_checks *checks, const struct session *session,
     km_check_device(checks, index, gpu, &spec, false, &work);
 }
 
-struct km_checks run_checks(const struct session *session, const struct km_view *view)
+struct km_checks km_run_checks(const struct km_view *view)
 {
     struct km_checks checks = {0};
-    const struct km_device *devices = view->profile->devices;
-    for (size_t i = 0; i < session->asked_count; i++)
-        if (session->asked[i].contradiction)
+    const struct km_part *part = view->analysis->parts;
+    const struct km_device *devices = view->analysis->devices;
+    for (size_t i = 0; i < part->query.device_count; i++)
+        if (part->asked[i].contradiction)
             km_checks_add(&checks, (struct km_check){NULL, 0, "device", KM_UNIT_COUNT, NAN, NAN},
                           KM_CONTRADICTS, "this ran on %s, not on %s: the %s differs",
-                          km_device_title(devices), km_device_title(&session->asked[i].device),
-                          session->asked[i].contradiction);
-    for (int index = 0; index < (int)session->input_devices; index++)
-        check_gpu(&checks, session, view, index);
+                          km_device_title(devices), km_device_title(part->asked[i].device),
+                          part->asked[i].contradiction);
+    for (int index = 0; index < (int)view->analysis->profile->device_count; index++)
+        if (has_measured(view, index))
+            check_gpu(&checks, part, view, index);
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
+        const struct km_result *kernel = view->groups[i].kernel;
         if (!kernel->roofline)
             continue;
-        km_check_occupancy(&checks, kernel, &devices[kernel->device]);
-        km_check_roof(&checks, kernel, &devices[kernel->device]);
-        km_check_paper(&checks, kernel, &devices[kernel->device]);
-        km_check_launch(&checks, kernel, &devices[kernel->device]);
+        km_check_occupancy(&checks, kernel, kernel->gpu);
+        km_check_roof(&checks, kernel, kernel->gpu);
+        km_check_paper(&checks, kernel, kernel->gpu);
+        km_check_launch(&checks, kernel, kernel->gpu);
     }
     return checks;
 }

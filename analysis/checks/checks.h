@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/checks/validation.h"
-#include "cli/session.h"
+#include "analysis/view.h"
 
 /* Every check of the view's devices and kernels. The caller calls km_checks_free(). */
-struct km_checks run_checks(const struct session *session, const struct km_view *view);
+struct km_checks km_run_checks(const struct km_view *view);

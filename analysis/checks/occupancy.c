@@ -19,7 +19,7 @@ static const struct {
 };
 
 /* The driver, and profilers before 2022, answer for the largest shared-memory configuration. */
-static struct km_occupancy with_any_config(const struct km_kernel *kernel,
+static struct km_occupancy with_any_config(const struct km_result *kernel,
                                            const struct km_limits *sm)
 {
     struct km_block block;
@@ -37,17 +37,19 @@ static bool same_limit(int ours, double theirs, const struct km_limits *sm)
 static const char *check_limits(struct km_checks *checks, struct km_check *check,
                                 const struct km_limits *sm)
 {
-    const struct km_kernel *kernel = check->kernel;
-    const double by_shared = km_sample_value(&kernel->typical, limits[KM_SHARED_MEMORY].metric);
+    const struct km_result *kernel = check->kernel;
+    const double by_shared =
+        km_sample_value(&kernel->facts->typical, limits[KM_SHARED_MEMORY].metric);
     const struct km_occupancy largest = with_any_config(kernel, sm);
     const struct km_occupancy *ours =
         same_limit(largest.limit[KM_SHARED_MEMORY], by_shared, sm) ? &largest : &kernel->occupancy;
     const char *agreed = "";
     check->predicted = ours->blocks_per_sm;
     for (int resource = 0; resource < KM_RESOURCES; resource++) {
-        const double theirs = km_sample_value(&kernel->typical, limits[resource].metric);
-        const bool guessed = (resource == KM_BARRIERS && kernel->launch.barriers == KM_UNKNOWN) ||
-                             (resource == KM_SHARED_MEMORY && kernel->launch.shared_error);
+        const double theirs = km_sample_value(&kernel->facts->typical, limits[resource].metric);
+        const bool guessed =
+            (resource == KM_BARRIERS && kernel->facts->launch.barriers == KM_UNKNOWN) ||
+            (resource == KM_SHARED_MEMORY && kernel->facts->launch.shared_error);
         if (isnan(theirs) && resource < KM_BARRIERS && ours->limit[resource] != KM_NO_LIMIT) {
             check->measured = NAN; /* the least of some limits is no answer */
             break;
@@ -60,27 +62,29 @@ static const char *check_limits(struct km_checks *checks, struct km_check *check
                                      km_resource_title((enum km_resource)resource), theirs);
         else
             km_checks_add(checks,
-                          (struct km_check){kernel, kernel->device, limits[resource].name,
+                          (struct km_check){kernel, kernel->facts->device, limits[resource].name,
                                             KM_UNIT_COUNT, ours->limit[resource], theirs},
                           KM_NOTED, "this limit differs from the profiler's");
     }
     return agreed;
 }
 
-static void check_blocks(struct km_checks *checks, const struct km_kernel *kernel,
+static void check_blocks(struct km_checks *checks, const struct km_result *kernel,
                          const struct km_limits *sm)
 {
-    struct km_check check = {kernel, kernel->device, "blocks per SM", KM_UNIT_COUNT, NAN, NAN};
+    struct km_check check = {kernel, kernel->facts->device, "blocks per SM", KM_UNIT_COUNT, NAN,
+                             NAN};
     const char *agreed = check_limits(checks, &check, sm);
-    const double driver = km_sample_value(&kernel->typical, "launch__occupancy_max_active_blocks");
+    const double driver =
+        km_sample_value(&kernel->facts->typical, "launch__occupancy_max_active_blocks");
     const char *witness = isnan(check.measured) ? "driver" : "profiler";
     if (isnan(check.measured) && !isnan(driver)) {
         check.measured = driver;
         check.predicted = with_any_config(kernel, sm).blocks_per_sm;
     }
     bool barriers_explain = false;
-    for (int used = 2;
-         sm->barriers && kernel->launch.barriers == KM_UNKNOWN && used <= KM_MAX_BLOCK_BARRIERS;
+    for (int used = 2; sm->barriers && kernel->facts->launch.barriers == KM_UNKNOWN &&
+                       used <= KM_MAX_BLOCK_BARRIERS;
          used++)
         barriers_explain |= check.measured < check.predicted &&
                             check.measured == floor((double)sm->barriers / used);
@@ -100,16 +104,13 @@ static void check_blocks(struct km_checks *checks, const struct km_kernel *kerne
                       "the %s finds room for another number; check the device's [limits]", witness);
 }
 
-static void check_achieved(struct km_checks *checks, const struct km_kernel *kernel,
+static void check_achieved(struct km_checks *checks, const struct km_result *kernel,
                            const struct km_device *gpu)
 {
     const struct km_work *work = &kernel->roofline->work;
-    const struct km_check check = {kernel,
-                                   kernel->device,
-                                   "occupancy",
-                                   KM_UNIT_PERCENT,
-                                   kernel->expected_occupancy,
-                                   work->achieved_occupancy};
+    const struct km_check check = {
+        kernel,          kernel->facts->device,      "occupancy",
+        KM_UNIT_PERCENT, kernel->expected_occupancy, work->achieved_occupancy};
     const double gap = check.measured - check.predicted;
     const double waves = km_waves_of(kernel, gpu).waves;
     const double block_seconds = work->seconds / fmax(waves, 1);
@@ -138,16 +139,16 @@ static void check_achieved(struct km_checks *checks, const struct km_kernel *ker
         km_checks_add(checks, check, KM_AGREES, "within 10 points of what the grid should give");
 }
 
-void km_check_occupancy(struct km_checks *checks, const struct km_kernel *kernel,
+void km_check_occupancy(struct km_checks *checks, const struct km_result *kernel,
                         const struct km_device *gpu)
 {
-    if (kernel->typed)
+    if (kernel->facts->typed)
         return;
     if (!kernel->has_occupancy) {
-        km_checks_add(
-            checks,
-            (struct km_check){kernel, kernel->device, "blocks per SM", KM_UNIT_COUNT, NAN, NAN},
-            KM_NOT_CHECKED, "the launch's resources or the GPU's limits are unknown");
+        km_checks_add(checks,
+                      (struct km_check){kernel, kernel->facts->device, "blocks per SM",
+                                        KM_UNIT_COUNT, NAN, NAN},
+                      KM_NOT_CHECKED, "the launch's resources or the GPU's limits are unknown");
         return;
     }
     check_blocks(checks, kernel, &gpu->limits);

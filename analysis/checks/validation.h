@@ -1,7 +1,7 @@
 /* Holding the model, the device's file and the user's paper counts against the counters. */
 #pragma once
 
-#include "model/profile/kernel.h"
+#include "model/result.h"
 #include "support/memory.h"
 #include "support/units.h"
 
@@ -16,7 +16,7 @@ enum km_verdict {
 };
 
 struct km_check {
-    const struct km_kernel *kernel; /* NULL for a check of the device */
+    const struct km_result *kernel; /* NULL for a check of the device */
     int device;
     const char *name;
     enum km_unit unit;
@@ -40,15 +40,15 @@ void km_checks_free(struct km_checks *checks);
 
 const char *km_verdict_name(enum km_verdict verdict);
 
-void km_check_occupancy(struct km_checks *checks, const struct km_kernel *kernel,
+void km_check_occupancy(struct km_checks *checks, const struct km_result *kernel,
                         const struct km_device *gpu);
-void km_check_roof(struct km_checks *checks, const struct km_kernel *kernel,
+void km_check_roof(struct km_checks *checks, const struct km_result *kernel,
                    const struct km_device *gpu);
-void km_check_paper(struct km_checks *checks, const struct km_kernel *kernel,
+void km_check_paper(struct km_checks *checks, const struct km_result *kernel,
                     const struct km_device *gpu);
 
 /* Notes the ceiling of the launch itself, and whether more occupancy would help. */
-void km_check_launch(struct km_checks *checks, const struct km_kernel *kernel,
+void km_check_launch(struct km_checks *checks, const struct km_result *kernel,
                      const struct km_device *device);
 
 /*

@@ -52,20 +52,20 @@ static const char *cause_of_excess(const struct km_roofline *roofline, const str
                : "the device's file has a wrong peak, or the device is another";
 }
 
-void km_check_roof(struct km_checks *checks, const struct km_kernel *kernel,
+void km_check_roof(struct km_checks *checks, const struct km_result *kernel,
                    const struct km_device *gpu)
 {
     const struct km_roofline *roofline = kernel->roofline;
     int roof;
     const struct km_check check = {kernel,
-                                   kernel->device,
+                                   kernel->facts->device,
                                    "least time",
                                    KM_UNIT_SECONDS,
                                    independent_least(roofline, gpu, &roof),
                                    roofline->work.seconds};
     const double fraction = check.predicted / check.measured;
     const char *name = roof == KM_PRECISIONS ? "DRAM" : km_precision_title((enum km_precision)roof);
-    const bool paper_bytes = roof == KM_PRECISIONS && !kernel->typed &&
+    const bool paper_bytes = roof == KM_PRECISIONS && !kernel->facts->typed &&
                              roofline->work.bytes[KM_DRAM].origin == KM_DECLARED;
     if (isnan(fraction))
         km_checks_add(checks, check, KM_NOT_CHECKED,
@@ -104,14 +104,17 @@ static double flops_in(const struct km_roofline *roofline, enum km_precision wan
     return sum;
 }
 
-static void check_flops(struct km_checks *checks, const struct km_kernel *kernel, double counted)
+static void check_flops(struct km_checks *checks, const struct km_result *kernel, double counted)
 {
     const struct km_roofline *roofline = kernel->roofline;
     const struct km_work *work = &roofline->work;
-    const enum km_precision precision = kernel->paper->precision;
-    const struct km_check check = {
-        kernel,        kernel->device,       "FLOPs",
-        KM_UNIT_FLOPS, kernel->paper->flops, isnan(counted) ? NAN : flops_in(roofline, precision)};
+    const enum km_precision precision = kernel->declared->precision;
+    const struct km_check check = {kernel,
+                                   kernel->facts->device,
+                                   "FLOPs",
+                                   KM_UNIT_FLOPS,
+                                   kernel->declared->flops,
+                                   isnan(counted) ? NAN : flops_in(roofline, precision)};
     const double ratio = check.measured / check.predicted;
     const bool own_kind_counted =
         work->flops[precision].value > 0 && work->busy[KM_BUSY_TENSOR] <= 0.05;
@@ -139,10 +142,10 @@ static void check_flops(struct km_checks *checks, const struct km_kernel *kernel
                             "instructions each");
 }
 
-static const char *cause_of_difference(const struct km_kernel *kernel, const struct km_device *gpu,
+static const char *cause_of_difference(const struct km_result *kernel, const struct km_device *gpu,
                                        double counted)
 {
-    const double missing = kernel->paper->bytes[KM_DRAM] - counted;
+    const double missing = kernel->declared->bytes[KM_DRAM] - counted;
     const double written = km_gauge(kernel, KM_GAUGE_DRAM_WRITE);
     const double stored = km_gauge(kernel, KM_GAUGE_L2_WRITE);
     if (missing < 0 && km_gauge(kernel, KM_GAUGE_SECTORS_NEEDED) < 0.9)
@@ -150,7 +153,7 @@ static const char *cause_of_difference(const struct km_kernel *kernel, const str
                "them";
     if (missing < 0)
         return "wasted sectors, or data that left the cache and was read again";
-    if (kernel->roofline->cached && kernel->paper->bytes[KM_DRAM] <= gpu->l2_bytes)
+    if (kernel->roofline->cached && kernel->declared->bytes[KM_DRAM] <= gpu->l2_bytes)
         return "the data was in L2 from before";
     if (missing <= gpu->l2_bytes && !(stored - written < missing / 2))
         return isnan(stored - written)
@@ -159,12 +162,15 @@ static const char *cause_of_difference(const struct km_kernel *kernel, const str
     return "the caches served its re-reads";
 }
 
-static void check_bytes(struct km_checks *checks, const struct km_kernel *kernel,
+static void check_bytes(struct km_checks *checks, const struct km_result *kernel,
                         const struct km_device *gpu, double counted)
 {
-    const struct km_check check = {
-        kernel, kernel->device, "DRAM bytes", KM_UNIT_BYTES, kernel->paper->bytes[KM_DRAM],
-        counted};
+    const struct km_check check = {kernel,
+                                   kernel->facts->device,
+                                   "DRAM bytes",
+                                   KM_UNIT_BYTES,
+                                   kernel->declared->bytes[KM_DRAM],
+                                   counted};
     if (isnan(counted))
         km_checks_add(checks, check, KM_NOT_CHECKED, "DRAM bytes were not counted");
     else if (fabs(counted - check.predicted) <= BYTE_TOLERANCE * check.predicted)
@@ -178,32 +184,32 @@ static void check_bytes(struct km_checks *checks, const struct km_kernel *kernel
 }
 
 /* A figure that was filled in from the paper count is not checked against it. */
-static double counted(const struct km_kernel *kernel, double value, enum km_origin origin,
+static double counted(const struct km_result *kernel, double value, enum km_origin origin,
                       double typed)
 {
-    return origin == KM_DECLARED && (!kernel->typed || isnan(typed)) ? NAN : value;
+    return origin == KM_DECLARED && (!kernel->facts->typed || isnan(typed)) ? NAN : value;
 }
 
-void km_check_paper(struct km_checks *checks, const struct km_kernel *kernel,
+void km_check_paper(struct km_checks *checks, const struct km_result *kernel,
                     const struct km_device *gpu)
 {
     const struct km_roofline *roofline = kernel->roofline;
-    const struct km_counts *paper = kernel->paper;
+    const struct km_counts *paper = kernel->declared;
     if (!paper)
         return;
     const struct km_figure dram = roofline->work.bytes[KM_DRAM];
     const double flops =
         counted(kernel, roofline->flops, roofline->work.flops[paper->precision].origin,
-                kernel->typed ? kernel->typed->flops : NAN);
+                kernel->facts->typed ? kernel->facts->typed->flops : NAN);
     const double bytes = counted(kernel, dram.value, dram.origin,
-                                 kernel->typed ? kernel->typed->bytes[KM_DRAM] : NAN);
+                                 kernel->facts->typed ? kernel->facts->typed->bytes[KM_DRAM] : NAN);
     if (!isnan(paper->flops))
         check_flops(checks, kernel, flops);
     if (!isnan(paper->bytes[KM_DRAM]))
         check_bytes(checks, kernel, gpu, bytes);
 
     const struct km_check check = {kernel,
-                                   kernel->device,
+                                   kernel->facts->device,
                                    "intensity",
                                    KM_UNIT_INTENSITY,
                                    paper->flops / paper->bytes[KM_DRAM],

@@ -40,37 +40,38 @@ static const char *incomparable(const struct km_source *a, const struct km_sourc
 }
 
 /* Blocks of another size are another launch, unless kmodel itself chose the best size. */
-static bool lost_block(const struct km_kernel *base, const struct km_kernel *new)
+static bool lost_block(const struct km_result *base, const struct km_result *new)
 {
     if (!base->has_occupancy || !new->has_occupancy)
         return false;
-    const bool comparable = km_volume(base->launch.block) == km_volume(new->launch.block) ||
-                            base->block_assumed || new->block_assumed;
+    const bool comparable =
+        km_volume(base->facts->launch.block) == km_volume(new->facts->launch.block) ||
+        base->facts->block_assumed || new->facts->block_assumed;
     return new->occupancy.warps_per_sm < base->occupancy.warps_per_sm &&
            (comparable || !new->occupancy.blocks_per_sm);
 }
 
 /* By the best evidence that both have: a compiler's log, a binary's stack, or the counters. */
-static bool new_spill(const struct km_kernel *base, const struct km_kernel *new)
+static bool new_spill(const struct km_result *base, const struct km_result *new)
 {
-    if (!base->code || !new->code)
+    if (!base->facts->code || !new->facts->code)
         return km_gauge(base, KM_GAUGE_LOCAL_BYTES) == 0 && km_gauge(new, KM_GAUGE_LOCAL_BYTES) > 0;
-    if (base->code->spill_bytes != KM_UNKNOWN && new->code->spill_bytes != KM_UNKNOWN)
-        return new->code->spill_bytes > base->code->spill_bytes;
-    return base->code->stack_bytes != KM_UNKNOWN &&
-           new->code->stack_bytes > base->code->stack_bytes;
+    if (base->facts->code->spill_bytes != KM_UNKNOWN && new->facts->code->spill_bytes != KM_UNKNOWN)
+        return new->facts->code->spill_bytes > base->facts->code->spill_bytes;
+    return base->facts->code->stack_bytes != KM_UNKNOWN &&
+           new->facts->code->stack_bytes > base->facts->code->stack_bytes;
 }
 
-static bool is_mixed(const struct km_kernel *kernel)
+static bool is_mixed(const struct km_result *kernel)
 {
     return kernel && kernel->roofline && kernel->roofline->mixed;
 }
 
-static double seconds_of(const struct km_kernel *kernel, bool mixed)
+static double seconds_of(const struct km_result *kernel, bool mixed)
 {
     if (!kernel)
         return NAN;
-    return mixed ? kernel->seconds.mean : km_usual_seconds(kernel);
+    return mixed ? kernel->seconds.mean : km_usual_seconds(kernel->facts);
 }
 
 struct km_difference km_difference_of(const struct km_pair *pair, const struct km_profile *base,
@@ -83,8 +84,7 @@ struct km_difference km_difference_of(const struct km_pair *pair, const struct k
     change.ratio = change.new_seconds / change.base_seconds;
     if (!pair->base || !pair->new)
         return change;
-    const bool other_gpu =
-        is_another_gpu(&base->devices[pair->base->device], &new->devices[pair->new->device]);
+    const bool other_gpu = is_another_gpu(pair->base->gpu, pair->new->gpu);
     change.lost_block = !other_gpu && lost_block(pair->base, pair->new);
     change.new_spill = !other_gpu && new_spill(pair->base, pair->new);
     if (isnan(change.ratio))
@@ -93,9 +93,9 @@ struct km_difference km_difference_of(const struct km_pair *pair, const struct k
     const double clocks = clock_ratio(pair->base->roofline, pair->new->roofline);
     change.in_cycles = !other_gpu && fabs(clocks - 1) > CLOCK_TOLERANCE;
     change.ratio *= change.in_cycles ? clocks : 1;
-    change.noise = km_noise_ratio(pair->base, pair->new, mixed);
-    change.incomparable = incomparable(&base->sources[pair->base->source],
-                                       &new->sources[pair->new->source], other_gpu);
+    change.noise = km_noise_ratio(pair->base->facts, pair->new->facts, mixed);
+    change.incomparable = incomparable(&base->sources[pair->base->facts->source],
+                                       &new->sources[pair->new->facts->source], other_gpu);
     return change;
 }
 

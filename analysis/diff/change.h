@@ -1,11 +1,11 @@
 /* What changed between two runs or two builds. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/view.h"
 
 /* The same kernel in both. One is NULL if the kernel was added or is gone. */
 struct km_pair {
-    const struct km_kernel *base, *new;
+    const struct km_result *base, *new;
 };
 
 /* Pairs every kernel of both views, the new one's first. The caller frees the array. */

@@ -31,37 +31,37 @@ struct side {
 static size_t number_of(struct km_index *keys, const struct km_view *view, size_t index,
                         enum likeness likeness)
 {
-    const struct km_kernel *kernel = view->groups[index].kernel;
+    const struct km_result *kernel = view->groups[index].kernel;
     char short_name[KM_SHORT_NAME_BYTES];
-    struct km_substring name = {kernel->name, strlen(kernel->name)};
+    struct km_substring name = {kernel->facts->name, strlen(kernel->facts->name)};
     if (likeness == SAME_BASE_NAME_AND_SHAPE || likeness == SAME_BASE_NAME)
-        name = km_base_name(kernel->name);
+        name = km_base_name(kernel->facts->name);
     if (likeness == SAME_SHORT_NAME_AND_SHAPE) {
-        km_short_name(kernel->name, short_name);
+        km_short_name(kernel->facts->name, short_name);
         name = (struct km_substring){short_name, strlen(short_name)};
     }
     const bool shaped = likeness < SAME_NAME;
     /* Compiled code is a different kernel on each architecture. */
-    const double key[] = {
-        (double)km_index_add(keys, name.text, name.length),
-        shaped ? fmax(km_volume(kernel->launch.grid), 0) : 0,
-        shaped ? fmax(km_volume(kernel->launch.block), 0) : 0,
-        kernel->roofline ? 0 : view->profile->devices[kernel->device].compute_capability};
+    const double key[] = {(double)km_index_add(keys, name.text, name.length),
+                          shaped ? fmax(km_volume(kernel->facts->launch.grid), 0) : 0,
+                          shaped ? fmax(km_volume(kernel->facts->launch.block), 0) : 0,
+                          kernel->roofline ? 0 : kernel->gpu->compute_capability};
     return km_index_add(keys, key, sizeof key);
 }
 
-static const struct km_kernel *take(struct side *side, size_t index)
+static const struct km_result *take(struct side *side, size_t index)
 {
     side->taken[index] = true;
     return side->view->groups[index].kernel;
 }
 
-static const struct km_kernel *take_all(struct side *side, const struct members *members)
+static const struct km_result *take_all(struct side *side, const struct members *members)
 {
-    const struct km_kernel **kernels = km_alloc(members->count, sizeof *kernels);
+    const struct km_result **kernels = km_alloc(members->count, sizeof *kernels);
     for (size_t i = 0; i < members->count; i++)
         kernels[i] = take(side, members->indexes[i]);
-    const struct km_kernel *merged = km_kernels_merge(side->view->profile, kernels, members->count);
+    const struct km_result *merged =
+        km_kernels_merge(side->view->analysis, kernels, members->count);
     free(kernels);
     return merged;
 }
@@ -81,7 +81,7 @@ static void pair_off(struct side sides[2], const struct members alike[2], enum l
                 (struct km_pair){take(&sides[BASE], alike[BASE].indexes[i]),
                                  take(&sides[NEW], alike[NEW].indexes[i])};
     } else if (likeness == SAME_NAME &&
-               sides[NEW].view->groups[*alike[NEW].indexes].kernel->launches) {
+               sides[NEW].view->groups[*alike[NEW].indexes].kernel->facts->launches) {
         pairs[*alike[NEW].indexes] = (struct km_pair){take_all(&sides[BASE], &alike[BASE]),
                                                       take_all(&sides[NEW], &alike[NEW])};
     }

@@ -17,7 +17,7 @@
 
 /* A kernel, with each unit's share of its peak. An unknown share is 0. */
 struct subject {
-    const struct km_kernel *kernel;
+    const struct km_result *kernel;
     const struct km_device *device;
     const struct km_roofline *roofline;
     double busiest, dram, l2, l1, issue, fp64, arithmetic;
@@ -112,7 +112,7 @@ static double unfused(const struct subject *s, struct km_finding *finding)
 
 static double small_grid(const struct subject *s, struct km_finding *finding)
 {
-    const double grid = km_volume(s->kernel->launch.grid);
+    const double grid = km_volume(s->kernel->facts->launch.grid);
     const double fill = km_waves_of(s->kernel, s->device).waves;
     if (s->roofline->work.seconds < KM_TINY_SECONDS)
         return 0;
@@ -202,7 +202,7 @@ static const struct rule {
      "Fuse the kernel with its neighbours, or launch them as a CUDA graph."},
 };
 
-static struct subject subject_of(const struct km_kernel *kernel, const struct km_device *device)
+static struct subject subject_of(const struct km_result *kernel, const struct km_device *device)
 {
     const struct km_roofline *r = kernel->roofline;
     const struct km_work *work = &r->work;
@@ -227,7 +227,7 @@ static struct subject subject_of(const struct km_kernel *kernel, const struct km
         levels[KM_L1], issue,  fp64, fmax(fmax(issue, fp64), pipes)};
 }
 
-size_t km_kernel_findings(const struct km_kernel *kernel, const struct km_device *device,
+size_t km_kernel_findings(const struct km_result *kernel, const struct km_device *device,
                           struct km_finding findings[KM_MOST_FINDINGS])
 {
     if (!kernel->roofline)

@@ -1,7 +1,7 @@
 /* Why a kernel is slow, and what to try. */
 #pragma once
 
-#include "model/profile/kernel.h"
+#include "model/result.h"
 
 struct km_finding {
     const char *id; /* "bank_conflicts" */
@@ -15,13 +15,13 @@ struct km_finding {
 enum { KM_MOST_FINDINGS = 3 };
 
 /* The findings with the highest gain, best first. Returns how many. */
-size_t km_kernel_findings(const struct km_kernel *kernel, const struct km_device *device,
+size_t km_kernel_findings(const struct km_result *kernel, const struct km_device *device,
                           struct km_finding findings[KM_MOST_FINDINGS]);
 
 enum km_outlook { KM_HELP_UNKNOWN, KM_HELP_NO, KM_HELP_UNLIKELY, KM_HELP_LIKELY };
 
 /* Would more occupancy help? `reason` says why, or which counters are missing. */
-enum km_outlook km_occupancy_outlook(const struct km_kernel *kernel, const struct km_device *device,
+enum km_outlook km_occupancy_outlook(const struct km_result *kernel, const struct km_device *device,
                                      const char **reason);
 
 const char *km_outlook_name(enum km_outlook outlook);
@@ -32,5 +32,5 @@ struct km_launch_ceiling {
     double bandwidth; /* what calibration reached with as many warps; NaN without one */
 };
 
-struct km_launch_ceiling km_launch_ceiling_of(const struct km_kernel *kernel,
+struct km_launch_ceiling km_launch_ceiling_of(const struct km_result *kernel,
                                               const struct km_device *device);

@@ -12,7 +12,7 @@ static enum km_outlook because(enum km_outlook outlook, const char *why, const c
     return outlook;
 }
 
-enum km_outlook km_occupancy_outlook(const struct km_kernel *kernel, const struct km_device *device,
+enum km_outlook km_occupancy_outlook(const struct km_result *kernel, const struct km_device *device,
                                      const char **reason)
 {
     const struct km_roofline *roofline = kernel->roofline;
@@ -45,7 +45,7 @@ const char *km_outlook_name(enum km_outlook outlook)
     return names[outlook];
 }
 
-struct km_launch_ceiling km_launch_ceiling_of(const struct km_kernel *kernel,
+struct km_launch_ceiling km_launch_ceiling_of(const struct km_result *kernel,
                                               const struct km_device *device)
 {
     const struct km_roofline *roofline = kernel->roofline;
@@ -59,7 +59,7 @@ struct km_launch_ceiling km_launch_ceiling_of(const struct km_kernel *kernel,
         1e9 * km_curve_at(&device->calibration.warps, &device->calibration.dram_gbs, warps)};
 }
 
-void km_check_launch(struct km_checks *checks, const struct km_kernel *kernel,
+void km_check_launch(struct km_checks *checks, const struct km_result *kernel,
                      const struct km_device *device)
 {
     const struct km_roofline *roofline = kernel->roofline;
@@ -68,24 +68,25 @@ void km_check_launch(struct km_checks *checks, const struct km_kernel *kernel,
     const enum km_outlook outlook = km_occupancy_outlook(kernel, device, &reason);
     if (roofline->sm_share < 1 && !isnan(ceiling.flops))
         km_checks_add(checks,
-                      (struct km_check){kernel, kernel->device, "launch ceiling", KM_UNIT_FLOP_RATE,
-                                        ceiling.flops, roofline->flops / roofline->work.seconds},
+                      (struct km_check){kernel, kernel->facts->device, "launch ceiling",
+                                        KM_UNIT_FLOP_RATE, ceiling.flops,
+                                        roofline->flops / roofline->work.seconds},
                       KM_NOTED, "the grid fills %s of the SMs, and has that share of the %s roof",
                       km_show(roofline->sm_share, KM_UNIT_PERCENT).text,
                       km_precision_title(roofline->precision));
     if (!isnan(ceiling.bandwidth))
         km_checks_add(
             checks,
-            (struct km_check){kernel, kernel->device, "DRAM at this occupancy", KM_UNIT_BANDWIDTH,
-                              ceiling.bandwidth,
+            (struct km_check){kernel, kernel->facts->device, "DRAM at this occupancy",
+                              KM_UNIT_BANDWIDTH, ceiling.bandwidth,
                               roofline->work.bytes[KM_DRAM].value / roofline->work.seconds},
             KM_NOTED,
             "what calibration reached with as many warps; more loads in flight per thread can beat "
             "it");
-    if (!kernel->typed)
-        km_checks_add(
-            checks,
-            (struct km_check){kernel, kernel->device, "more occupancy?", KM_UNIT_COUNT, NAN, NAN},
-            outlook ? KM_NOTED : KM_NOT_CHECKED, "%s: %s",
-            outlook ? km_outlook_name(outlook) : "unknown", reason);
+    if (!kernel->facts->typed)
+        km_checks_add(checks,
+                      (struct km_check){kernel, kernel->facts->device, "more occupancy?",
+                                        KM_UNIT_COUNT, NAN, NAN},
+                      outlook ? KM_NOTED : KM_NOT_CHECKED, "%s: %s",
+                      outlook ? km_outlook_name(outlook) : "unknown", reason);
 }

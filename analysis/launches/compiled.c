@@ -1,29 +1,19 @@
-/* From the functions of binaries and compiler logs to launches: which code goes with which GPU. */
-#include <stdlib.h>
-#include <string.h>
+#include "analysis/launches/compiled.h"
 
-#include "analysis/launches/plan.h"
-#include "cli/message.h"
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "devices/catalogue.h"
-#include "formats/binary/sources.h"
-#include "formats/format.h"
 #include "model/profile/code.h"
 #include "support/text.h"
 
 enum { ARCHITECTURES = 1000, ANY_ARCHITECTURE = 0 };
 
-const char *folder_of(const struct km_source *source)
-{
-    const bool has =
-        source->setting_count && strcmp(source->settings->name, KM_FOLDER_SETTING) == 0;
-    return has ? source->settings->value : NULL;
-}
-
 /* Numbers a function's name within its file or, where it came from one, its folder. */
 static size_t number_of(struct km_index *index, const struct km_profile *profile,
                         const struct km_function *function, int architecture)
 {
-    const char *folder = folder_of(&profile->sources[function->source]);
+    const char *folder = km_source_folder(&profile->sources[function->source]);
     const intptr_t key[] = {(intptr_t)function->mangled,
                             folder ? (intptr_t)folder : function->source, architecture};
     return km_index_add(index, key, sizeof key);
@@ -34,30 +24,29 @@ static size_t module_number_of(struct km_index *index, const struct km_function 
     return km_index_add(index, (int[]){function->source, function->module}, sizeof(int[2]));
 }
 
-static void add_launch(struct plan *plan, const struct km_function *function,
+static void add_launch(const struct km_launch_plan *plan, const struct km_function *function,
                        struct km_launch launch, const struct km_code *code, int device)
 {
     if (launch.dynamic_shared == KM_UNKNOWN && launch.static_shared != KM_UNKNOWN)
         launch.dynamic_shared = 0;
-    const char *name = km_profile_demangle(&plan->session->profile, function->mangled);
-    add_what_if(plan,
-                &(struct km_kernel){.name = name,
-                                    .mangled = function->mangled,
-                                    .source = function->source,
-                                    .launch = launch,
-                                    .code = code},
-                device);
+    km_add_what_if(plan,
+                   &(struct km_kernel){.name = function->name,
+                                       .mangled = function->mangled,
+                                       .source = function->source,
+                                       .launch = launch,
+                                       .code = code},
+                   device);
 }
 
 /* Each on its own architecture */
 
 /* One that the catalogue lacks is a device with no limits. */
-static int add_architecture(struct km_profile *profile, int architecture)
+static int add_architecture(struct km_analysis *analysis, int architecture)
 {
     struct km_device device = {.compute_capability = architecture};
     snprintf(device.id, sizeof device.id, "sm_%d", architecture);
     km_catalogue_architecture(architecture, &device);
-    return km_profile_add_gpu(profile, &device);
+    return km_analysis_add_device(analysis, &device);
 }
 
 /* PTX is not listed beside any cubin of its function, nor relocatable code beside its linked form.
@@ -71,18 +60,17 @@ static bool is_superseded(struct km_index *cubins, size_t cubin_count,
                      code->ptx_only ? ANY_ARCHITECTURE : code->architecture) < cubin_count;
 }
 
-bool add_functions_as_compiled(struct plan *plan)
+bool km_add_functions_as_compiled(const struct km_launch_plan *plan, struct km_error *error)
 {
-    struct km_profile *profile = &plan->session->profile;
+    const struct km_profile *profile = plan->analysis->profile;
     struct km_index cubins = {0};
-    for (size_t i = 0; i < profile->function_count; i++) {
-        const struct km_function *function = &profile->functions[i];
+    for (size_t i = 0; i < plan->function_count; i++) {
+        const struct km_function *function = plan->functions[i];
         if (function->code.architecture == KM_UNKNOWN) {
             km_index_free(&cubins);
-            return km_fail(&plan->session->error,
-                           "%s: nvlink does not say which architecture it linked for; give that "
-                           "with --device, or add `-Xptxas -v` to the build",
-                           profile->sources[function->source].name);
+            return km_refuse(plan->analysis, "linked_for_what", error,
+                             "%s: nvlink does not say which architecture it linked for",
+                             profile->sources[function->source].name);
         }
         if (!function->code.ptx_only)
             number_of(&cubins, profile, function, ANY_ARCHITECTURE);
@@ -91,13 +79,13 @@ bool add_functions_as_compiled(struct plan *plan)
     }
     const size_t cubin_count = cubins.count;
     int devices[ARCHITECTURES] = {0}; /* their indices, plus one */
-    for (size_t i = 0; i < profile->function_count; i++) {
-        const struct km_function *function = &profile->functions[i];
+    for (size_t i = 0; i < plan->function_count; i++) {
+        const struct km_function *function = plan->functions[i];
         int *device = &devices[function->code.architecture];
         if (!function->mangled || is_superseded(&cubins, cubin_count, profile, function))
             continue;
         if (!*device)
-            *device = add_architecture(profile, function->code.architecture) + 1;
+            *device = add_architecture(plan->analysis, function->code.architecture) + 1;
         add_launch(plan, function, function->launch, &function->code, *device - 1);
     }
     km_index_free(&cubins);
@@ -121,50 +109,49 @@ static void offer(struct choice *choice, const struct km_function *function, int
 }
 
 /* A log does not show PTX, so it cannot tell that a launch would fail. */
-static void add_without_cubin(struct plan *plan, const struct km_function *function,
+static void add_without_cubin(const struct km_launch_plan *plan, const struct km_function *function,
                               const struct choice *choice, int device)
 {
     static const struct km_code none = {.stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
-    const struct km_source *source = &plan->session->profile.sources[function->source];
-    const struct km_code *absent =
-        km_text_equal(source->format, km_format_compiler_log.name) ? NULL : &none;
+    const struct km_source *source = &plan->analysis->profile->sources[function->source];
+    const struct km_code *absent = km_text_equal(source->format, KM_LOG_FORMAT) ? NULL : &none;
     add_launch(plan, function, km_unknown_launch,
                choice->function ? &choice->function->code : absent, device);
 }
 
 /* Only the user knows which architecture a linker's log is about. */
-static void add_unplaced(struct plan *plan, const struct km_function *function, int device)
+static void add_unplaced(const struct km_launch_plan *plan, const struct km_function *function,
+                         int device)
 {
-    struct km_profile *profile = &plan->session->profile;
-    struct km_code *code = km_arena_copy(&profile->arena, &function->code, 1, sizeof *code);
+    struct km_code *code = km_arena_copy(&plan->analysis->arena, &function->code, 1, sizeof *code);
     struct km_launch launch = function->launch;
-    code->architecture = profile->devices[device].compute_capability;
+    code->architecture = plan->analysis->devices[device].compute_capability;
     launch.static_shared = km_shared_from_linker(launch.static_shared, code->architecture);
     add_launch(plan, function, launch, code, device);
 }
 
-void add_functions_for(struct plan *plan, int device)
+void km_add_functions_for(const struct km_launch_plan *plan, int device)
 {
-    const struct km_profile *profile = &plan->session->profile;
-    const struct km_function *functions = profile->functions;
-    const size_t count = profile->function_count;
-    const int capability = profile->devices[device].compute_capability;
+    const struct km_profile *profile = plan->analysis->profile;
+    const struct km_function *const *functions = plan->functions;
+    const size_t count = plan->function_count;
+    const int capability = plan->analysis->devices[device].compute_capability;
     struct choice *choices = km_alloc(2 * count, sizeof *choices);
     struct km_index index = {0};
     for (size_t i = 0; i < count; i++)
-        if (!functions[i].mangled)
-            offer(&choices[module_number_of(&index, &functions[i])], &functions[i], capability);
+        if (!functions[i]->mangled)
+            offer(&choices[module_number_of(&index, functions[i])], functions[i], capability);
     for (size_t i = 0; i < count; i++) {
-        if (!functions[i].mangled)
+        if (!functions[i]->mangled)
             continue;
         struct choice *choice =
-            &choices[number_of(&index, profile, &functions[i], ANY_ARCHITECTURE)];
-        offer(choice, &functions[i], capability);
-        offer(choice, choices[module_number_of(&index, &functions[i])].function, capability);
+            &choices[number_of(&index, profile, functions[i], ANY_ARCHITECTURE)];
+        offer(choice, functions[i], capability);
+        offer(choice, choices[module_number_of(&index, functions[i])].function, capability);
     }
     bool unplaced = false;
     for (size_t i = 0; i < count; i++) {
-        const struct km_function *function = &functions[i];
+        const struct km_function *function = functions[i];
         if (!function->mangled)
             continue;
         struct choice *choice = &choices[number_of(&index, profile, function, ANY_ARCHITECTURE)];
@@ -180,7 +167,9 @@ void add_functions_for(struct plan *plan, int device)
         }
     }
     if (unplaced)
-        tell("nvlink names no architecture, so its figures are taken to be for sm_%d", capability);
+        km_analysis_add_caveat(
+            plan->analysis, "linked_for_device",
+            "nvlink names no architecture, so its figures are taken to be for sm_%d", capability);
     km_index_free(&index);
     free(choices);
 }

@@ -8,6 +8,7 @@
 #include "model/device.h"
 #include "support/output.h"
 #include "views/describe.h"
+#include "views/render/render.h"
 #include "views/roofs.h"
 
 static int by_architecture(const void *a, const void *b)
@@ -26,8 +27,8 @@ static int list(struct session *session)
         return session_fail(session);
     }
     qsort(all.items, all.count, sizeof *all.items, by_architecture);
-    session->profile.devices = all.items;
-    session->profile.device_count = all.count;
+    session->analysis.devices = all.items;
+    session->analysis.device_count = all.count;
     add_device_table(&session->document, all.items, all.count);
     char *folder = km_catalogue_user_folder();
     document_say(
@@ -56,7 +57,7 @@ static int present(struct session *session, const struct km_device *device)
         return save_device(path, device, true, &session->error) ? STATUS_DONE
                                                                 : session_fail(session);
     if (session->options->output.format != FORMAT_TEXT) {
-        km_profile_add_gpu(&session->profile, device);
+        km_analysis_add_device(&session->analysis, device);
         add_roof_tables(&session->document, device, 1);
         return session_finish(session, STATUS_DONE);
     }
@@ -119,7 +120,7 @@ static int calibrate(struct session *session)
     if ((options->save && !km_output_check(options->save, &session->error)) ||
         !calibrate_gpu(options->index.value, &gpu, &session->document, &session->error))
         return session_fail(session);
-    km_profile_add_gpu(&session->profile, &gpu);
+    km_analysis_add_device(&session->analysis, &gpu);
     const char *path;
     bool saved;
     do {

@@ -1,140 +1,50 @@
 #include "views/occupancy/occupancy.h"
 #include "cli/command.h"
 #include "cli/message.h"
-#include "support/text.h"
-#include "views/describe.h"
-
-/* Further launches of a table are counted, not explained one by one. */
-enum { MOST_EXPLAINED = 8 };
-
-static const char *subject_of(struct session *session, const struct km_kernel *kernel)
-{
-    const char *device =
-        describe_device(&session->document, &session->profile.devices[kernel->device]);
-    const bool typed = !kernel->mangled && km_text_equal(kernel->name, KM_TYPED_LAUNCH);
-    return typed ? device : document_text(&session->document, "%s on %s", kernel->label, device);
-}
-
-/* Returns how many launches fail. */
-static size_t say_failures(struct session *session, const struct km_view *view, bool explained)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
-        if (cannot_launch(kernel) && count++ < MOST_EXPLAINED && explained)
-            say_failure(&session->document, subject_of(session, kernel), kernel,
-                        &view->profile->devices[kernel->device]);
-    }
-    if (count > MOST_EXPLAINED && explained)
-        document_say(&session->document, BLOCK_LINE,
-                     "%zu more cannot launch; --kernel and --device pick one.",
-                     count - MOST_EXPLAINED);
-    return count;
-}
-
-static void say_each(struct session *session, const struct km_view *view)
-{
-    const struct launch_options *options = &session->options->launch;
-    for (size_t i = 0; i < view->count && i < MOST_EXPLAINED; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
-        const struct km_device *device = &view->profile->devices[kernel->device];
-        if (kernel->occupancy.blocks_per_sm)
-            say_launch(&session->document, subject_of(session, kernel), kernel, device, options);
-        else if (cannot_launch(kernel))
-            say_failure(&session->document, subject_of(session, kernel), kernel, device);
-        if (options->explain)
-            say_arithmetic(&session->document, kernel, device);
-    }
-    if (view->count > MOST_EXPLAINED)
-        document_say(&session->document, BLOCK_NOTE,
-                     "Only the first %d are explained; --kernel and --device pick others.",
-                     MOST_EXPLAINED);
-}
-
-/* A kernel whose occupancy is unknown does not pass, nor does a binary that was read in part. */
-static bool passes_gate(struct session *session, const struct km_view *view)
-{
-    const struct optional_ratio *least = &session->options->launch.min_occupancy;
-    size_t below = 0;
-    size_t unknown = 0;
-    for (size_t i = 0; least->given && i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
-        unknown += !kernel->has_occupancy;
-        if (misses_gate(kernel, &session->options->launch) && below++ < MOST_EXPLAINED &&
-            view->count > 1)
-            tell("%s has %s", subject_of(session, kernel),
-                 km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT).text);
-    }
-    const struct km_shown gate = km_show(least->value, KM_UNIT_PERCENT);
-    if (below)
-        tell("%zu of %zu launches miss%s --min-occupancy %s", below, view->count,
-             below == 1 ? "es" : "", gate.text);
-    if (unknown)
-        tell("%zu of %zu launches cannot be held against --min-occupancy: the occupancy is unknown",
-             unknown, view->count);
-    const bool partial = least->given && session_is_partial(session);
-    if (partial)
-        tell("--min-occupancy is not met while a part of the input cannot be read");
-    return !below && !unknown && !partial;
-}
+#include "views/render/render.h"
 
 static bool draw(struct session *session, const struct km_view *view)
 {
-    const struct options *options = session->options;
-    const struct km_kernel *kernel = view->groups[0].kernel;
-    const struct km_device *device = &view->profile->devices[kernel->device];
-    struct sweep sweeps[SWEEP_AXES];
+    const struct chart_options *chart = &session->options->chart;
+    const struct km_query *query = &view->analysis->parts->query;
+    const struct km_result *kernel = view->groups[0].kernel;
+    const struct km_kernel *facts = kernel->facts;
+    struct km_sweep sweeps[KM_SWEPT_AXES];
     struct km_block block;
-    if (!options->chart.files.count || !launch_sweeps(&options->launch, sweeps))
-        return chart_occupancy(&options->chart, view, &session->error);
-    const struct km_kernel *last = view->groups[view->count - 1].kernel;
-    if (last->name != kernel->name || last->device != kernel->device || !kernel->has_occupancy ||
-        !km_launch_block(&kernel->launch, &device->limits, &block))
+    if (!chart->files.count || !km_query_sweeps(query, sweeps))
+        return chart_occupancy(chart, view, &session->error);
+    const struct km_kernel *last = view->groups[view->count - 1].kernel->facts;
+    if (last->name != facts->name || last->device != facts->device || !kernel->has_occupancy ||
+        !km_launch_block(&facts->launch, &kernel->gpu->limits, &block))
         return km_fail(
             &session->error,
             "a sweep is drawn for one kernel on one device; pick them with --kernel and --device");
-    if (options->launch.dynamic_shared.given) {
-        sweeps[SWEEP_SHARED].first += kernel->launch.static_shared;
-        sweeps[SWEEP_SHARED].last += kernel->launch.static_shared;
+    if (query->launch[KM_SET_DYNAMIC_SHARED].given) {
+        sweeps[KM_SWEPT_SHARED].first += facts->launch.static_shared;
+        sweeps[KM_SWEPT_SHARED].last += facts->launch.static_shared;
     }
-    return chart_sweep(&options->chart, device, &block, sweeps, &session->error);
+    return chart_sweep(chart, kernel->gpu, &block, sweeps, &session->error);
 }
 
 static int run(struct session *session)
 {
-    const struct options *options = session->options;
-    if (!session_load(session) || (!options->measure.dry_run && !plan_launches(session)))
+    static const char *const current[] = {"sm_70", "sm_75",  "sm_80",  "sm_86", "sm_89",
+                                          "sm_90", "sm_100", "sm_120", NULL};
+    const struct launch_options *launch = &session->options->launch;
+    const int format = session->options->output.format;
+    if (!session_load(session, KM_CHECK, current)) {
+        if (session->analysis.profile && !session_has_input(session) &&
+            !km_query_changes_launch(&session->query))
+            km_fail(&session->error, "give a launch or a file, as in `kmodel occupancy --block 256 "
+                                     "--regs 64` or `kmodel occupancy ./a.out`");
         return session_fail(session);
-    if (options->measure.dry_run)
-        return STATUS_DONE;
-    km_profile_model(&session->profile);
-    const struct km_view view = km_profile_view(&session->profile, KM_BY_SHAPE);
-
-    struct sweep sweeps[SWEEP_AXES];
-    const bool swept = launch_sweeps(&options->launch, sweeps);
-    const bool single = view.count == 1 && view.groups[0].kernel->has_occupancy;
-    const int device = view.groups[0].kernel->device;
-    bool one_device = true;
-    for (size_t i = 0; i < view.count; i++)
-        one_device &= view.groups[i].kernel->device == device;
-    if (one_device && !single)
-        document_say(&session->document, BLOCK_LINE, "%s",
-                     describe_device(&session->document, &session->profile.devices[device]));
-    if (options->output.format != FORMAT_JSON)
-        add_launch_table(session, &view)->data_only =
-            single && options->output.format != FORMAT_LATEX;
-    if (single || options->launch.explain)
-        say_each(session, &view);
-    const size_t failures =
-        say_failures(session, &view, !single && !swept && !options->launch.explain);
-    say_assumptions(session, &view);
-
-    /* A sweep, or a look over devices that nobody named, fails only if nothing in it can launch. */
-    const bool exploring = swept || (!session_has_input(session) && !options->input.devices.count);
-    const bool launches = exploring ? failures < view.count : !failures;
-    int status = session_finish(session, launches ? STATUS_DONE : STATUS_CHECK_FAILED);
-    if (!passes_gate(session, &view) && status == STATUS_DONE)
-        status = STATUS_CHECK_FAILED;
+    }
+    const struct km_view view = km_view_of(&session->analysis, KM_BY_SHAPE);
+    const struct launch_wishes wishes = {launch->blocks_per_sm.value, launch->min_occupancy.value,
+                                         launch->explain, format == FORMAT_LATEX,
+                                         format == FORMAT_JSON};
+    const bool passes = describe_launches(&session->document, &view, &wishes);
+    const int status = session_finish(session, passes ? STATUS_DONE : STATUS_CHECK_FAILED);
     return session_drawn(session, draw(session, &view), status);
 }
 

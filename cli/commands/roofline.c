@@ -1,140 +1,11 @@
+#include "views/roofline.h"
 #include "cli/command.h"
-#include "cli/live/names.h"
 #include "cli/message.h"
-#include "model/device.h"
-#include "views/caveats.h"
-#include "views/describe.h"
-#include "views/roofs.h"
-
-/* More devices than this get a row each, not every roof. */
-enum { FEW_DEVICES = 4 };
-
-static const struct column columns[] = {
-    KERNEL_COLUMNS,
-    {"Grid", "grid", KM_UNIT_TEXT, COLUMN_IF_VARIED, 4},
-    {"Block", "block", KM_UNIT_TEXT, COLUMN_IF_VARIED, 5},
-    {"Calls", "launches", KM_UNIT_COUNT, 0, 3},
-    {"Total", "total_seconds", KM_UNIT_SECONDS},
-    {"Each", "seconds", KM_UNIT_SECONDS, 0, 7},
-    {"Least", "least_seconds", KM_UNIT_SECONDS, COLUMN_IF_KNOWN, 8},
-    {NULL, "flops"},
-    {NULL, "flops_origin"},
-    {NULL, "precision"},
-    {NULL, "dram_bytes"},
-    {NULL, "dram_origin"},
-    {NULL, "l2_bytes"},
-    {NULL, "l1_bytes"},
-    {"FLOP/s", "flops_per_second", KM_UNIT_FLOP_RATE, COLUMN_IF_KNOWN},
-    {"DRAM", "dram_bytes_per_second", KM_UNIT_BANDWIDTH, COLUMN_IF_KNOWN},
-    {"L2", NULL, KM_UNIT_BANDWIDTH, COLUMN_IF_KNOWN, 1},
-    {"FLOP/B", "intensity", KM_UNIT_NUMBER, COLUMN_IF_KNOWN, 1},
-    {"Roof", "nearest_roof", KM_UNIT_TEXT, COLUMN_IF_KNOWN, 2},
-    {"Of roof", "fraction_of_roof", KM_UNIT_PERCENT, COLUMN_IF_KNOWN},
-    {NULL, "at_least"},
-    {"Bound", "bound", KM_UNIT_TEXT, COLUMN_IF_KNOWN},
-    {"Busiest", "utilisation", KM_UNIT_PERCENT, COLUMN_IF_KNOWN, 6},
-};
-
-static enum cell_mark mark_of(enum km_origin origin)
-{
-    static const enum cell_mark marks[] = {
-        [KM_DERIVED] = MARK_DERIVED, [KM_DECLARED] = MARK_DECLARED};
-    return marks[origin];
-}
-
-static void add_row(struct document *document, struct table *table,
-                    const struct km_profile *profile, const struct km_kernel *kernel)
-{
-    const struct km_roofline *roofline = kernel->roofline;
-    const struct km_work *work = &roofline->work;
-    const struct km_figure flops = work->flops[roofline->precision];
-    const struct km_figure dram = work->bytes[KM_DRAM];
-    const enum cell_mark flops_mark =
-        work->flops_incomplete ? MARK_AT_LEAST : mark_of(flops.origin);
-    add_kernel_row(
-        table, profile, kernel,
-        (struct cell[KM_COUNT(columns) - KERNEL_COLUMN_COUNT]){
-            text_cell(describe_dimensions(document, kernel->launch.grid)),
-            text_cell(describe_dimensions(document, kernel->launch.block)),
-            number_cell((double)kernel->launches),
-            number_cell(kernel->seconds.total),
-            number_cell(work->seconds),
-            marked(number_cell(roofline->least_seconds),
-                   roofline->at_least ? MARK_AT_LEAST : MARK_NONE),
-            number_cell(roofline->flops),
-            text_cell(km_origin_name(flops.origin)),
-            text_cell(roofline->flops > 0 ? km_precision_name(roofline->precision) : NULL),
-            number_cell(dram.value),
-            text_cell(km_origin_name(dram.origin)),
-            number_cell(work->bytes[KM_L2].value),
-            number_cell(work->bytes[KM_L1].value),
-            marked(unit_cell(roofline->flops / work->seconds, rate_unit(roofline->precision)),
-                   flops_mark),
-            marked(number_cell(dram.value / work->seconds), mark_of(dram.origin)),
-            number_cell(roofline->cached ? work->bytes[KM_L2].value / work->seconds : NAN),
-            marked(number_cell(roofline->intensity[KM_DRAM]),
-                   flops_mark ? flops_mark : mark_of(dram.origin)),
-            text_cell(roofline->nearest_roof),
-            marked(number_cell(roofline->fraction_of_roof),
-                   roofline->at_least ? MARK_AT_LEAST : MARK_NONE),
-            number_cell(roofline->at_least),
-            text_cell(km_bound_name(roofline->bound)),
-            number_cell(isnan(work->busy[KM_BUSY_SM]) ? NAN : roofline->utilisation),
-        });
-}
-
-/* The roofs that the longest kernel of a GPU was held against. */
-static void say_own_roofs(struct document *document, const struct km_view *view, int device)
-{
-    const struct km_roofline *longest = NULL;
-    bool used[KM_PRECISIONS] = {[KM_FP32] = true};
-    for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
-        if (kernel->device != device || !kernel->roofline)
-            continue;
-        longest = longest ? longest : kernel->roofline;
-        used[kernel->roofline->precision] = true;
-    }
-    if (!longest || isnan(longest->roofs.bandwidth[KM_DRAM]))
-        return;
-    const char *text = document_text(
-        document, "DRAM %s", km_show(longest->roofs.bandwidth[KM_DRAM], KM_UNIT_BANDWIDTH).text);
-    for (enum km_precision p = 0; p < KM_PRECISIONS; p++)
-        if (used[p] && !isnan(longest->roofs.flops[p]))
-            text = document_text(
-                document, "%s; %s %s, ridge %s", text, km_precision_title(p),
-                km_show(longest->roofs.flops[p], rate_unit(p)).text,
-                km_show(km_ridge(&longest->roofs, p, KM_DRAM), KM_UNIT_INTENSITY).text);
-    document_say(
-        document, BLOCK_DETAIL, "roofs%s%s: %s", view->profile->device_count > 1 ? " of " : "",
-        view->profile->device_count > 1 ? km_device_title(&view->profile->devices[device]) : "",
-        text);
-}
-
-static void describe_kernels(struct session *session, const struct km_view *view)
-{
-    struct document *document = &session->document;
-    const struct km_profile *profile = view->profile;
-    say_clocks(document, view);
-    for (int device = 0; device < (int)profile->device_count; device++)
-        say_own_roofs(document, view, device);
-    struct table *table = document_table(document, NULL, columns, KM_COUNT(columns));
-    const size_t rows = session_top(session, view);
-    for (size_t i = 0; i < rows; i++)
-        if (view->groups[i].kernel->roofline)
-            add_row(document, table, profile, view->groups[i].kernel);
-    say_caveats(document, view);
-    const size_t own = session->input_devices ? session->input_devices : 1;
-    if (profile->device_count > own) {
-        document_say(document, BLOCK_HEADING, "For comparison");
-        add_roof_tables(document, profile->devices + own, profile->device_count - own);
-    }
-}
 
 static bool draw(struct session *session, const struct km_view *view)
 {
     while (!chart_roofline(&session->options->chart, view, &session->error))
-        if (!names_choose_again(session, session->chosen_chart))
+        if (!names_choose_again(session->options, &session->chosen, session->chosen.chart))
             return false;
     return true;
 }
@@ -144,32 +15,19 @@ static int run(struct session *session)
     static const char *const common[] = {"v100",     "t4",   "a100",     "rtx-3090",
                                          "l4",       "l40s", "rtx-4090", "h100",
                                          "h200-sxm", "b200", "rtx-5090", NULL};
-    const struct options *options = session->options;
-    struct km_profile *profile = &session->profile;
-    const bool has_kernels = session_has_input(session) || options->counts.points.count;
-    if (!names_check(session) || !session_load(session))
+    struct options *options = session->options;
+    const struct km_profile *profile = &session->profile;
+    if (!names_check(options, &session->chosen, &session->error) ||
+        !session_load(session, KM_COMPARE, common))
         return session_fail(session);
-    if (options->measure.dry_run)
-        return STATUS_DONE;
-    /* A saved roofline of devices alone has no kernels. */
     const bool only_devices = !profile->kernel_count && !profile->function_count &&
-                              profile->device_count && !options->measure.program;
-    if (has_kernels ? !only_devices && !session_needs_launches(session)
-                    : !session_default_devices(session, common))
+                              session->analysis.device_count && !options->measure.program;
+    if (!only_devices && !session_needs_launches(session))
         return session_fail(session);
-    for (size_t i = 0; i < session->asked_count; i++)
-        session_device_index(session, i);
-    km_profile_model(profile);
-    const struct km_view view = km_profile_view(profile, KM_BY_SHAPE);
-
-    if (view.count)
-        describe_kernels(session, &view);
-    else if (profile->device_count > FEW_DEVICES)
-        add_device_table(&session->document, profile->devices, profile->device_count);
-    else
-        add_roof_tables(&session->document, profile->devices, profile->device_count);
+    const struct km_view view = km_view_of(&session->analysis, KM_BY_SHAPE);
+    describe_roofline(&session->document, &view);
     if (options->measure.program)
-        names_choose(session);
+        names_choose(options, &session->chosen);
     const int status = session_finish(session, STATUS_DONE);
     return session_drawn(session, draw(session, &view), status);
 }

@@ -299,4 +299,4 @@ static bool recognises(const struct km_input *input)
     return false;
 }
 
-const struct km_format km_format_compiler_log = {"compiler log", recognises, read_log};
+const struct km_format km_format_compiler_log = {KM_LOG_FORMAT, recognises, read_log};

@@ -8,7 +8,6 @@
 #include "formats/binary/binary.h"
 #include "formats/binary/containers.h"
 #include "formats/binary/folder.h"
-#include "formats/binary/sources.h"
 #include "formats/format.h"
 
 static int by_name(const FTSENT **a, const FTSENT **b)

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats/binary/sources.h"
 #include "formats/binary/triton.h"
 #include "formats/json_node.h"
 #include "support/text.h"

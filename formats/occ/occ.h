@@ -20,12 +20,10 @@ struct km_occ_int {
 
 extern const struct km_occ_int km_occ_launch_ints[], km_occ_code_ints[];
 
-/* Writes the document's members. Without `raw` it lacks the bulky facts, and cannot be reopened. */
-void km_occ_write(struct km_json *json, const struct km_profile *profile, bool raw);
-
-void km_occ_write_peaks(struct km_json *json, const struct km_device *device);
-void km_occ_write_results(struct km_json *json, const struct km_kernel *kernel,
-                          const struct km_device *device);
-
-bool km_occ_save(const char *path, const struct km_profile *profile, bool replace,
-                 struct km_error *error);
+/* Each writes members of an object that is open. */
+void km_occ_write_source(struct km_json *json, const struct km_source *source);
+void km_occ_write_totals(struct km_json *json, const struct km_profile *profile);
+void km_occ_write_device(struct km_json *json, const struct km_device *device);
+void km_occ_write_launch(struct km_json *json, const struct km_kernel *kernel);
+void km_occ_write_counts(struct km_json *json, const char *key, const struct km_counts *counts);
+void km_occ_write_bulk(struct km_json *json, const struct km_kernel *kernel);

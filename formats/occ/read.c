@@ -310,7 +310,7 @@ static void read_kernel(struct reader *reader, const struct km_node *object)
     kernel->block_assumed = flag(reader, launch, "block_assumed");
     kernel->code = read_code(reader, member(reader, object, "code", KM_NODE_OBJECT));
     kernel->typed = read_counts(reader, member(reader, object, "typed", KM_NODE_OBJECT));
-    kernel->paper = read_counts(reader, member(reader, object, "paper", KM_NODE_OBJECT));
+    kernel->noted = read_counts(reader, member(reader, object, "paper", KM_NODE_OBJECT));
     read_launches(reader, object, kernel);
 }
 
@@ -338,6 +338,7 @@ static void read_totals(struct reader *reader, const struct km_node *root)
     for (size_t i = 0; i < km_node_count(notes) && i < MOST_SOURCES; i++)
         if (km_node_text(&notes->children[i]))
             km_profile_add_note(reader->profile, "%s", km_node_text(&notes->children[i]));
+    reader->profile->incomplete |= flag(reader, root, "incomplete");
     const struct km_node *transfers = member(reader, root, "transfers", KM_NODE_OBJECT);
     for (enum km_direction direction = 0; direction < KM_DIRECTIONS; direction++) {
         const struct km_node *saved =

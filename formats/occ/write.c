@@ -1,9 +1,8 @@
-/* The facts of a document. occ_results.c adds what the model makes of them. */
+/* The facts of a document, as members of an object that the caller opens. */
 #include <string.h>
 
 #include "formats/occ/occ.h"
 #include "model/device.h"
-#include "support/output.h"
 
 const char *const km_occ_caches[] = {NULL, "warm", "cold"};
 const char *const km_occ_timings[] = {NULL, "trace", "counter"};
@@ -72,9 +71,8 @@ static void write_key(struct km_json *json, const struct km_device *device,
     }
 }
 
-static void write_device(struct km_json *json, const struct km_device *device)
+void km_occ_write_device(struct km_json *json, const struct km_device *device)
 {
-    km_json_object(json, NULL);
     for (const struct km_device_key *key = km_device_keys; key->name; key++) {
         if (km_device_has(device, key))
             write_key(json, device, key);
@@ -94,8 +92,6 @@ static void write_device(struct km_json *json, const struct km_device *device)
         km_json_end_object(json);
     }
     km_json_end_array(json);
-    km_occ_write_peaks(json, device);
-    km_json_end_object(json);
 }
 
 /* A kernel's facts */
@@ -108,7 +104,7 @@ static void write_dimensions(struct km_json *json, const char *key, const int di
         km_json_text(json, key, NULL);
 }
 
-static void write_launch(struct km_json *json, const struct km_kernel *kernel)
+void km_occ_write_launch(struct km_json *json, const struct km_kernel *kernel)
 {
     km_json_object(json, "launch");
     write_dimensions(json, "grid", kernel->launch.grid);
@@ -130,7 +126,7 @@ static void write_launch(struct km_json *json, const struct km_kernel *kernel)
     km_json_end_object(json);
 }
 
-static void write_counts(struct km_json *json, const char *key, const struct km_counts *counts)
+void km_occ_write_counts(struct km_json *json, const char *key, const struct km_counts *counts)
 {
     if (!counts)
         return;
@@ -160,7 +156,7 @@ static void write_sample(struct km_json *json, const char *key, const struct km_
     km_json_end_object(json);
 }
 
-static void write_bulk(struct km_json *json, const struct km_kernel *kernel)
+void km_occ_write_bulk(struct km_json *json, const struct km_kernel *kernel)
 {
     km_json_array(json, "durations_ns");
     for (size_t i = 0; i < kernel->duration_count; i++)
@@ -182,33 +178,10 @@ static void write_bulk(struct km_json *json, const struct km_kernel *kernel)
         write_sample(json, "typical", &kernel->typical);
 }
 
-static void write_kernel(struct km_json *json, const struct km_profile *profile,
-                         const struct km_kernel *kernel, bool raw)
-{
-    km_json_object(json, NULL);
-    km_json_text(json, "name", kernel->name);
-    km_json_text(json, "mangled", kernel->mangled);
-    km_json_text(json, "label", kernel->label);
-    km_json_count(json, "device", kernel->device);
-    km_json_count(json, "source", kernel->source);
-    km_json_text(json, "process", kernel->process);
-    km_json_count(json, "rank", kernel->rank);
-    km_json_text(json, "range", kernel->range);
-    km_json_number(json, "launches", (double)kernel->launches);
-    write_launch(json, kernel);
-    write_counts(json, "typed", kernel->typed);
-    write_counts(json, "paper", kernel->paper);
-    km_occ_write_results(json, kernel, &profile->devices[kernel->device]);
-    if (raw && km_kernel_has_run(kernel))
-        write_bulk(json, kernel);
-    km_json_end_object(json);
-}
-
 /* The document */
 
-static void write_source(struct km_json *json, const struct km_source *source)
+void km_occ_write_source(struct km_json *json, const struct km_source *source)
 {
-    km_json_object(json, NULL);
     km_json_text(json, "name", source->name);
     km_json_text(json, "format", source->format);
     km_json_text(json, "cache", km_occ_caches[source->cache]);
@@ -217,11 +190,15 @@ static void write_source(struct km_json *json, const struct km_source *source)
     for (size_t i = 0; i < source->setting_count; i++)
         km_json_text(json, source->settings[i].name, source->settings[i].value);
     km_json_end_object(json);
-    km_json_end_object(json);
 }
 
-static void write_transfers(struct km_json *json, const struct km_profile *profile)
+void km_occ_write_totals(struct km_json *json, const struct km_profile *profile)
 {
+    km_json_array(json, "notes");
+    for (size_t i = 0; i < profile->note_count; i++)
+        km_json_text(json, NULL, profile->notes[i]);
+    km_json_end_array(json);
+    km_json_flag(json, "incomplete", profile->incomplete);
     km_json_object(json, "transfers");
     for (enum km_direction direction = 0; direction < KM_DIRECTIONS; direction++) {
         const struct km_transfers *transfers = &profile->transfers[direction];
@@ -234,48 +211,4 @@ static void write_transfers(struct km_json *json, const struct km_profile *profi
         km_json_end_object(json);
     }
     km_json_end_object(json);
-}
-
-void km_occ_write(struct km_json *json, const struct km_profile *profile, bool raw)
-{
-    km_json_text(json, "format", KM_OCC_FORMAT);
-    km_json_count(json, "version", KM_OCC_VERSION);
-    km_json_text(json, "kmodel", KM_VERSION);
-    km_json_break(json);
-    km_json_array(json, "sources");
-    for (size_t i = 0; i < profile->source_count; i++)
-        write_source(json, &profile->sources[i]);
-    km_json_end_array(json);
-    km_json_array(json, "notes");
-    for (size_t i = 0; i < profile->note_count; i++)
-        km_json_text(json, NULL, profile->notes[i]);
-    km_json_end_array(json);
-    km_json_break(json);
-    write_transfers(json, profile);
-    km_json_array(json, "devices");
-    for (size_t i = 0; i < profile->device_count; i++) {
-        km_json_break(json);
-        write_device(json, &profile->devices[i]);
-    }
-    km_json_end_array(json);
-    km_json_break(json);
-    km_json_array(json, "kernels");
-    for (size_t i = 0; i < profile->kernel_count; i++) {
-        km_json_break(json);
-        write_kernel(json, profile, &profile->kernels[i], raw);
-    }
-    km_json_end_array(json);
-}
-
-bool km_occ_save(const char *path, const struct km_profile *profile, bool replace,
-                 struct km_error *error)
-{
-    struct km_output output;
-    struct km_json json;
-    if (!km_output_open(&output, path, error))
-        return false;
-    km_json_start(&json, output.stream);
-    km_occ_write(&json, profile, true);
-    km_json_finish(&json);
-    return km_output_commit(&output, replace, error);
 }

@@ -1,7 +1,7 @@
 /* From NVIDIA's metric names to FLOPs, bytes, time and clocks. */
 #pragma once
 
-#include "model/profile/kernel.h"
+#include "model/result.h"
 
 /* Fills in what the model makes of `name->text`. */
 void km_metric_classify(struct km_metric_name *name);

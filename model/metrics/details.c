@@ -26,13 +26,13 @@ static double evaluate(const struct km_formula *formula, const struct km_sample 
     return isfinite(value) ? value : NAN;
 }
 
-double km_gauge(const struct km_kernel *kernel, enum km_gauge gauge)
+double km_gauge(const struct km_result *kernel, enum km_gauge gauge)
 {
     double value = NAN;
     for (const struct km_formula *formula = km_formulas; formula->section && isnan(value);
          formula++)
         if (formula->gauge == (int)gauge)
-            value = evaluate(formula, &kernel->typical);
+            value = evaluate(formula, &kernel->facts->typical);
     return value;
 }
 
@@ -44,18 +44,18 @@ static double all_stalls(const struct km_sample *sample)
     return fmax(total, km_sample_value(sample, KM_CYCLES_PER_ISSUE));
 }
 
-const struct km_stall *km_leading_stall(const struct km_kernel *kernel, double *share)
+const struct km_stall *km_leading_stall(const struct km_result *kernel, double *share)
 {
     const struct km_stall *leader = NULL;
     double most = 0;
     for (const struct km_stall *stall = km_stalls; stall->name; stall++) {
-        const double cycles = km_sample_value(&kernel->typical, stall->metric);
+        const double cycles = km_sample_value(&kernel->facts->typical, stall->metric);
         if (cycles > most) {
             most = cycles;
             leader = stall;
         }
     }
-    *share = leader ? most / all_stalls(&kernel->typical) : NAN;
+    *share = leader ? most / all_stalls(&kernel->facts->typical) : NAN;
     return leader;
 }
 
@@ -163,10 +163,10 @@ static void add_opcodes(struct list *list, const struct km_sample *sample)
     }
 }
 
-static void add_launch(struct list *list, const struct km_kernel *kernel,
+static void add_launch(struct list *list, const struct km_result *kernel,
                        const struct km_device *device)
 {
-    const struct km_launch *launch = &kernel->launch;
+    const struct km_launch *launch = &kernel->facts->launch;
     const struct {
         const char *name;
         double value;
@@ -192,10 +192,10 @@ static void add_launch(struct list *list, const struct km_kernel *kernel,
         add(list, "Launch", rows[i].name, rows[i].value, rows[i].unit, rows[i].meaning);
 }
 
-size_t km_kernel_details(const struct km_kernel *kernel, const struct km_device *device,
+size_t km_kernel_details(const struct km_result *kernel, const struct km_device *device,
                          struct km_detail details[KM_MOST_DETAILS])
 {
-    const struct km_sample *sample = &kernel->typical;
+    const struct km_sample *sample = &kernel->facts->typical;
     struct list list = {details, 0};
     for (const struct km_formula *formula = km_formulas; formula->section; formula++) {
         add(&list, formula->section, formula->name, evaluate(formula, sample), formula->unit,

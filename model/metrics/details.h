@@ -1,7 +1,7 @@
 /* The figures of `report --details`, from the raw metrics of a kernel's typical launch. */
 #pragma once
 
-#include "model/profile/kernel.h"
+#include "model/result.h"
 #include "support/units.h"
 
 struct km_detail {
@@ -15,7 +15,7 @@ struct km_detail {
 enum { KM_MOST_DETAILS = 128 };
 
 /* Fills in those that the kernel has counters for, section by section, and returns how many. */
-size_t km_kernel_details(const struct km_kernel *kernel, const struct km_device *device,
+size_t km_kernel_details(const struct km_result *kernel, const struct km_device *device,
                          struct km_detail details[KM_MOST_DETAILS]);
 
 /* The counters behind the details and findings, ending with NULL. The caller frees the array. */
@@ -44,7 +44,7 @@ enum km_gauge {
 };
 
 /* NaN where the counters are missing. */
-double km_gauge(const struct km_kernel *kernel, enum km_gauge gauge);
+double km_gauge(const struct km_result *kernel, enum km_gauge gauge);
 
 /* Why warps wait. */
 struct km_stall {
@@ -55,4 +55,4 @@ struct km_stall {
 };
 
 /* The reason that holds warps the longest, and its share of their time. NULL without counters. */
-const struct km_stall *km_leading_stall(const struct km_kernel *kernel, double *share);
+const struct km_stall *km_leading_stall(const struct km_result *kernel, double *share);

@@ -1,7 +1,7 @@
 /* A launch's metrics sorted into the quantities that the model reads. Private to model/. */
 #pragma once
 
-#include "model/profile/kernel.h"
+#include "model/result.h"
 
 enum km_quantity {
     KM_Q_NANOSECONDS,

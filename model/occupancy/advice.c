@@ -1,22 +1,22 @@
 #include "model/occupancy/advice.h"
 
-bool km_unconfigured_block(const struct km_kernel *kernel, const struct km_limits *sm,
+bool km_unconfigured_block(const struct km_result *kernel, const struct km_limits *sm,
                            struct km_block *block)
 {
-    struct km_launch launch = kernel->launch;
-    if (km_kernel_has_run(kernel))
+    struct km_launch launch = kernel->facts->launch;
+    if (km_kernel_has_run(kernel->facts))
         launch.shared_config = KM_UNKNOWN;
     return kernel->has_occupancy && km_launch_block(&launch, sm, block);
 }
 
-bool km_advise(const struct km_kernel *kernel, const struct km_limits *sm, struct km_advice *advice)
+bool km_advise(const struct km_result *kernel, const struct km_limits *sm, struct km_advice *advice)
 {
     struct km_block *block = &advice->block;
     if (!km_unconfigured_block(kernel, sm, block))
         return false;
     const struct km_occupancy now = km_occupancy_of(sm, block);
     const int blocks = now.blocks_per_sm;
-    const int bound = km_kernel_bound(kernel);
+    const int bound = km_kernel_bound(kernel->facts);
 
     struct km_block best = *block;
     best.threads = km_best_block_threads(sm, block, bound ? bound : KM_MAX_BLOCK_THREADS);
@@ -39,15 +39,15 @@ bool km_advise(const struct km_kernel *kernel, const struct km_limits *sm, struc
     return true;
 }
 
-struct km_waves km_waves_of(const struct km_kernel *kernel, const struct km_device *device)
+struct km_waves km_waves_of(const struct km_result *kernel, const struct km_device *device)
 {
-    const double cluster = km_volume(kernel->launch.cluster);
+    const double cluster = km_volume(kernel->facts->launch.cluster);
     double resident = (double)device->sm_count * kernel->occupancy.blocks_per_sm;
     if (cluster > 1)
         resident = kernel->clusters * cluster;
     if (!kernel->has_occupancy || !(resident > 0))
         resident = NAN;
-    const double grid = km_volume(kernel->launch.grid);
+    const double grid = km_volume(kernel->facts->launch.grid);
     const double tail = fmod(grid, resident);
     const double idle = tail == 0 || tail >= device->sm_count ? 0 : device->sm_count - tail;
     return (struct km_waves){resident, grid / resident, tail, idle};

@@ -1,10 +1,10 @@
 /* What would change a launch's occupancy, and how its grid fills the GPU. */
 #pragma once
 
-#include "model/profile/kernel.h"
+#include "model/result.h"
 
 /* The block, free of the shared-memory configuration that a run was given. False if unknown. */
-bool km_unconfigured_block(const struct km_kernel *kernel, const struct km_limits *sm,
+bool km_unconfigured_block(const struct km_result *kernel, const struct km_limits *sm,
                            struct km_block *block);
 
 /* An int is KM_UNKNOWN where no value would do. */
@@ -17,7 +17,7 @@ struct km_advice {
 };
 
 /* False if the kernel's block is unknown. */
-bool km_advise(const struct km_kernel *kernel, const struct km_limits *sm,
+bool km_advise(const struct km_result *kernel, const struct km_limits *sm,
                struct km_advice *advice);
 
 /* All NaN where the grid or the SM count is unknown. */
@@ -28,4 +28,4 @@ struct km_waves {
     double idle_sms;        /* during that wave, if its blocks spread evenly */
 };
 
-struct km_waves km_waves_of(const struct km_kernel *kernel, const struct km_device *device);
+struct km_waves km_waves_of(const struct km_result *kernel, const struct km_device *device);

@@ -43,11 +43,6 @@ int km_kernel_bound(const struct km_kernel *kernel)
     return kernel->code != NULL ? kernel->code->max_threads : 0;
 }
 
-double km_kernel_achieved(const struct km_kernel *kernel)
-{
-    return kernel->roofline != NULL ? kernel->roofline->work.achieved_occupancy : NAN;
-}
-
 /* Far past anything that can launch, and small enough for the formula's ints. */
 static int bounded(double value, int most)
 {
@@ -101,17 +96,4 @@ enum km_refusal km_kernel_refusal(const struct km_kernel *kernel, const struct k
 const char *km_resource_title(enum km_resource resource)
 {
     return resource == KM_SHARED_MEMORY ? "shared memory" : km_resource_name(resource);
-}
-
-const char *km_origin_name(enum km_origin origin)
-{
-    static const char *const names[] = {NULL, "counted", "derived", "declared"};
-    return names[origin];
-}
-
-const char *km_bound_name(enum km_bound bound)
-{
-    static const char *const names[KM_BOUNDS] = {NULL, "compute", "dram",   "l2",
-                                                 "l1", "memory",  "launch", "latency"};
-    return names[bound];
 }

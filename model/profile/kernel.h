@@ -1,5 +1,5 @@
 /*
- * A kernel: the facts that sources gave about it, and what the model makes of them.
+ * A kernel: the facts that sources gave about it. model/result.h has what follows from them.
  *
  * An unknown double is NaN, an unknown int is KM_UNKNOWN and unknown text is NULL. All text is
  * clean UTF-8 that belongs to the profile.
@@ -11,10 +11,9 @@
 
 enum { KM_UNKNOWN = -1 };
 
-/* The name of a launch that was typed in or saved by a calculator. */
+/* The name of a launch that was typed in or saved by a calculator, and the format of its source. */
 #define KM_TYPED_LAUNCH "launch"
-
-/* Facts */
+#define KM_TYPED_FORMAT "typed in"
 
 struct km_launch {
     int grid[3], block[3]; /* all 0 when unknown */
@@ -86,80 +85,6 @@ struct km_counts {
     double bytes[KM_LEVELS];
 };
 
-/* Results */
-
-enum km_origin { KM_UNMEASURED, KM_COUNTED, KM_DERIVED, KM_DECLARED };
-
-struct km_figure {
-    double value;
-    enum km_origin origin;
-};
-
-/* Units whose share of their own peak (their speed of light) a profiler may know. */
-enum km_busy {
-    KM_BUSY_SM,
-    KM_BUSY_MEMORY,
-    KM_BUSY_DRAM,
-    KM_BUSY_L2,
-    KM_BUSY_L1,
-    KM_BUSY_TENSOR,
-    KM_BUSY_ISSUE,
-    KM_BUSY_UNITS
-};
-
-/* What one launch did, or the mean over a kernel's counted launches. */
-struct km_work {
-    double seconds;
-    struct km_figure flops[KM_PRECISIONS];
-    struct km_figure bytes[KM_LEVELS];
-    bool other_bytes[KM_LEVELS]; /* not the return-path bytes that the L2 and L1 roofs describe */
-    bool flops_incomplete;       /* some unit did work that nothing counted */
-    bool accumulator_unknown; /* of tensor FP16 or FP8, which then get the higher of their roofs */
-    double sparse_share; /* of the tensor FLOPs, counted with their zeros: they run twice as fast */
-    double sm_hz, dram_hz, l2_hz;
-    struct km_roofs peak_per_cycle; /* the counters' own peaks, for the whole GPU */
-    double achieved_occupancy;
-    double busy[KM_BUSY_UNITS];
-};
-
-enum km_bound {
-    KM_BOUND_UNKNOWN,
-    KM_BOUND_COMPUTE,
-    KM_BOUND_DRAM,
-    KM_BOUND_L2,
-    KM_BOUND_L1,
-    KM_BOUND_MEMORY, /* a memory unit, with no telling which */
-    KM_BOUND_LAUNCH,
-    KM_BOUND_LATENCY,
-    KM_BOUNDS
-};
-
-/* A kernel's place under the roofs. */
-struct km_roofline {
-    struct km_work work;
-    size_t counted_launches;
-    bool mixed;                  /* the counted launches did different work */
-    bool nominal_clock;          /* no clock was measured, so the roofs are the datasheet's */
-    struct km_roofs roofs;       /* at the kernel's own clocks */
-    double flops;                /* over all precisions */
-    enum km_precision precision; /* the one that needs the most time */
-    double intensity[KM_LEVELS];
-    double least_seconds;
-    const char *nearest_roof; /* the precision or level that sets least_seconds */
-    double fraction_of_roof;
-    bool at_least; /* FLOPs, bytes or a roof are unknown, so the fraction may be higher */
-    bool cached;   /* the data stayed in L2, which then says more than DRAM */
-    enum km_bound bound;
-    double utilisation; /* of the nearest roof or the busiest unit, whichever is higher */
-    double sm_share;    /* the share of the SMs, and so of the compute roof, that the grid uses */
-};
-
-struct km_times {
-    size_t launches; /* those that were timed */
-    double total, min, mean, median, max, deviation;
-    double lower_quartile, upper_quartile;
-};
-
 struct km_kernel {
     const char *name;    /* demangled */
     const char *mangled; /* may be NULL */
@@ -178,18 +103,8 @@ struct km_kernel {
     struct km_sample *samples; /* the modelled metrics of each counted launch */
     size_t sample_count;
     struct km_sample typical;      /* all metrics of one launch, if the profile keeps them */
-    const struct km_counts *typed; /* from --point */
-    const struct km_counts *paper; /* from --expect */
-
-    const char *label; /* a short name, distinct from that of any other function */
-    bool ranks_merged; /* it stands for several ranks of a job */
-    size_t order;      /* in which it was read */
-    struct km_times seconds;
-    bool has_occupancy;
-    struct km_occupancy occupancy;
-    double expected_occupancy;
-    int clusters;
-    struct km_roofline *roofline; /* NULL if it was never launched */
+    const struct km_counts *typed; /* the work of a kernel that was typed in */
+    const struct km_counts *noted; /* the declared counts that it was saved with */
 };
 
 /* Static plus dynamic shared memory, or NaN. */
@@ -200,9 +115,6 @@ bool km_kernel_has_run(const struct km_kernel *kernel);
 
 /* The threads of its __launch_bounds__, or 0. */
 int km_kernel_bound(const struct km_kernel *kernel);
-
-/* Its achieved occupancy, or NaN. */
-double km_kernel_achieved(const struct km_kernel *kernel);
 
 /* The kernel's block for the occupancy formula. False if its size or resources are unknown. */
 bool km_launch_block(const struct km_launch *launch, const struct km_limits *sm,
@@ -226,8 +138,3 @@ enum km_refusal km_kernel_refusal(const struct km_kernel *kernel, const struct k
 
 /* As km_resource_name(), for people. */
 const char *km_resource_title(enum km_resource resource);
-
-const char *km_origin_name(enum km_origin origin);
-
-/* "compute", "dram"..., or NULL for KM_BOUND_UNKNOWN. */
-const char *km_bound_name(enum km_bound bound);

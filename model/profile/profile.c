@@ -8,7 +8,7 @@
 #include "support/demangle.h"
 #include "support/text.h"
 
-void km_kernel_free(struct km_kernel *kernel)
+static void free_kernel(struct km_kernel *kernel)
 {
     free(kernel->durations_ns);
     free(kernel->samples);
@@ -18,7 +18,7 @@ void km_kernel_free(struct km_kernel *kernel)
 void km_profile_free(struct km_profile *profile)
 {
     for (size_t i = 0; i < profile->kernel_count; i++)
-        km_kernel_free(&profile->kernels[i]);
+        free_kernel(&profile->kernels[i]);
     for (size_t i = 0; i < profile->source_count; i++)
         free(profile->sources[i].settings);
     free(profile->sources);
@@ -102,6 +102,13 @@ struct km_source *km_profile_source(struct km_profile *profile)
     return &profile->sources[profile->source_count - 1];
 }
 
+const char *km_source_folder(const struct km_source *source)
+{
+    const bool has =
+        source->setting_count && strcmp(source->settings->name, KM_FOLDER_SETTING) == 0;
+    return has ? source->settings->value : NULL;
+}
+
 void km_profile_add_setting(struct km_profile *profile, const char *name, const char *value)
 {
     struct km_source *source = km_profile_source(profile);
@@ -146,16 +153,14 @@ struct km_record km_blank_record(void)
     return (struct km_record){.rank = KM_UNKNOWN, .launch = km_unknown_launch, .seconds = NAN};
 }
 
-/* What makes a kernel one entry. It has no padding, since it is compared as bytes. */
+/* What makes a kernel one entry. It is compared as bytes, up to the end of its launch. */
 struct identity {
     const char *name, *mangled, *process, *range;
-    int source, device, rank, unused;
+    int source, device, rank;
     struct km_launch launch;
 };
 
-_Static_assert(sizeof(struct identity) ==
-                   4 * sizeof(char *) + 4 * sizeof(int) + sizeof(struct km_launch),
-               "padding");
+enum { IDENTITY_BYTES = offsetof(struct identity, launch) + sizeof(struct km_launch) };
 
 static const char *unless_empty(const char *text)
 {
@@ -211,11 +216,20 @@ static struct km_kernel *kernel_of(struct km_profile *profile, const struct km_r
 {
     const struct identity identity = identify(profile, record);
     size_t count = profile->kernel_keys.count;
-    const size_t number = km_index_add(&profile->kernel_keys, &identity, sizeof identity);
+    const size_t number = km_index_add(&profile->kernel_keys, &identity, IDENTITY_BYTES);
     if (number < count)
         return &profile->kernels[profile->keyed_kernels[number]];
     *KM_APPEND(profile->keyed_kernels, count) = profile->kernel_count;
     return append_kernel(profile, &identity);
+}
+
+/* Instances are left out, since whether they were read must not decide which launch is typical. */
+static size_t whole_metrics(const struct km_sample *sample)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sample->metric_count; i++)
+        count += !memchr(sample->metrics[i].name->text, '[', sample->metrics[i].name->length);
+    return count;
 }
 
 /* The typical launch is, of those seen so far, a later one that took about the usual time. */
@@ -224,8 +238,8 @@ static bool is_more_typical(const struct km_kernel *kernel, const struct km_samp
     const struct km_sample *held = &kernel->typical;
     if (!held->metric_count || held->warm_up != sample->warm_up)
         return !held->metric_count || held->warm_up;
-    if (held->metric_count != sample->metric_count)
-        return sample->metric_count > held->metric_count;
+    if (held->metric_count != sample->metric_count && whole_metrics(held) != whole_metrics(sample))
+        return whole_metrics(sample) > whole_metrics(held);
     const size_t recent = kernel->duration_count < 16 ? kernel->duration_count : 16;
     double usual = 0;
     for (size_t i = kernel->duration_count - recent; i < kernel->duration_count; i++)
@@ -304,6 +318,10 @@ void km_profile_add_function(struct km_profile *profile, const struct km_functio
     struct km_function *added = KM_APPEND(profile->functions, profile->function_count);
     *added = *function;
     added->mangled = km_profile_text(profile, function->mangled);
+    if (function->name)
+        added->name = km_profile_text(profile, function->name);
+    else if (function->mangled)
+        added->name = km_profile_demangle(profile, function->mangled);
     added->source = (int)profile->source_count - 1;
 }
 

@@ -1,12 +1,13 @@
 /*
  * A profile holds all that one command read. Readers only add facts to it: sources, GPUs, launches,
- * compiled functions and transfers. km_profile_model() in analysis.h then does the arithmetic.
+ * compiled functions and transfers. Nothing changes it once it is read.
  *
  * Text passed in is copied and cleaned, so a reader may reuse its buffers and need not check names.
  */
 #pragma once
 
 #include "model/profile/kernel.h"
+#include "model/query.h"
 #include "support/index.h"
 
 enum km_cache { KM_CACHE_UNKNOWN, KM_CACHE_WARM, KM_CACHE_COLD };
@@ -27,7 +28,16 @@ struct km_source {
     enum km_timing timing;
     struct km_setting *settings; /* the command, versions and so on; never the environment */
     size_t setting_count;
+    const struct km_query *query; /* the one that it was saved with, or NULL */
 };
+
+/* Sources of these formats are treated apart. */
+#define KM_LOG_FORMAT "compiler log"
+#define KM_TRITON_FORMAT "Triton kernel"
+
+/* The first setting of a file that was found in a folder, and that folder; else NULL. */
+#define KM_FOLDER_SETTING "folder"
+const char *km_source_folder(const struct km_source *source);
 
 enum km_direction {
     KM_HOST_TO_DEVICE,
@@ -48,6 +58,7 @@ struct km_transfers {
  * whose block is set only with code.fixed_block. */
 struct km_function {
     const char *mangled; /* NULL for PTX that covers every function of its module */
+    const char *name;    /* if NULL, the profile demangles the symbol */
     int source;          /* set by the profile */
     int module;          /* copies of a function that come from one fat binary share this number */
     struct km_launch launch;
@@ -86,8 +97,7 @@ struct km_profile {
     struct km_transfers transfers[KM_DIRECTIONS];
     const char **notes; /* what the user should know of the input, such as that it was cut */
     size_t note_count;
-
-    bool names_recur; /* a result of the model: some kernel ran in several files or processes */
+    bool incomplete; /* a source was cut or damaged, so kernels or launches may be missing */
 
     struct km_arena arena;
     struct km_index texts, metric_names, kernel_keys;
@@ -95,7 +105,6 @@ struct km_profile {
     size_t *keyed_kernels;               /* by number in `kernel_keys` */
     const char **demangled;              /* by the number of a symbol in `symbols` */
     struct km_index symbols;
-    const struct km_work **clocks; /* the most reliable ones, by source and device */
 };
 
 void km_profile_free(struct km_profile *profile);
@@ -116,6 +125,10 @@ struct km_source *km_profile_add_source(struct km_profile *profile, const char *
 struct km_source *km_profile_source(struct km_profile *profile); /* the newest */
 void km_profile_add_setting(struct km_profile *profile, const char *name, const char *value);
 KM_PRINTF(2) void km_profile_add_note(struct km_profile *profile, const char *format, ...);
+
+/* A note on a part of the input that is missing. It makes the profile `incomplete`. */
+#define km_profile_add_gap(profile, ...)                                                           \
+    ((profile)->incomplete = true, km_profile_add_note(profile, __VA_ARGS__))
 
 /*
  * The index of a GPU. Fill in what the source says of it (name, compute capability, SM count,
@@ -142,9 +155,6 @@ void km_profile_keep_typical(struct km_profile *profile, struct km_kernel *kerne
                              const struct km_sample *sample);
 
 void km_summary_add(struct km_summary *summary, const struct km_summary *more);
-
-/* Frees what a kernel owns, before it is dropped from its profile. */
-void km_kernel_free(struct km_kernel *kernel);
 
 void km_profile_add_function(struct km_profile *profile, const struct km_function *function);
 void km_profile_add_transfer(struct km_profile *profile, enum km_direction direction, double bytes,

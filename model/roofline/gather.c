@@ -61,16 +61,17 @@ static bool different_traffic(const struct km_work *a, const struct km_work *b)
            far_apart(a->seconds, b->seconds, 1.5, KM_RELIABLE_SECONDS);
 }
 
-static void gather_samples(const struct km_kernel *kernel, const struct km_device *device,
+static void gather_samples(const struct km_result *kernel, const struct km_device *device,
                            struct km_roofline *roofline)
 {
     struct km_work first = roofline->work;
     double first_flops = NAN;
     bool flops_differ = false;
     int best = -1;
-    for (size_t i = 0; i < kernel->sample_count; i++) {
-        const struct km_work work = km_sample_work(&kernel->samples[i], &kernel->launch, device);
-        const int its_worth = worth(&kernel->samples[i], &work);
+    for (size_t i = 0; i < kernel->facts->sample_count; i++) {
+        const struct km_work work =
+            km_sample_work(&kernel->facts->samples[i], &kernel->facts->launch, device);
+        const int its_worth = worth(&kernel->facts->samples[i], &work);
         /* FLOPs repeat almost exactly, even in a launch that is not warmed up. */
         first_flops = isnan(first_flops) ? km_work_flops(&work) : first_flops;
         flops_differ |= far_apart(first_flops, km_work_flops(&work), 1.05, 1e4);
@@ -101,7 +102,7 @@ static void declare(const struct km_counts *counts, struct km_work *work)
     }
 }
 
-void km_roofline_gather(const struct km_kernel *kernel, const struct km_device *device,
+void km_roofline_gather(const struct km_result *kernel, const struct km_device *device,
                         struct km_roofline *roofline)
 {
     *roofline = (struct km_roofline){.work = km_unknown_work()};
@@ -111,8 +112,8 @@ void km_roofline_gather(const struct km_kernel *kernel, const struct km_device *
     /* A few counted launches cannot stand for launches of two different lengths. */
     roofline->mixed |= far_apart(kernel->seconds.lower_quartile, kernel->seconds.upper_quartile,
                                  1.5, KM_RELIABLE_SECONDS);
-    if (kernel->typed)
-        declare(kernel->typed, &roofline->work);
-    if (kernel->paper)
-        declare(kernel->paper, &roofline->work);
+    if (kernel->facts->typed)
+        declare(kernel->facts->typed, &roofline->work);
+    if (kernel->declared)
+        declare(kernel->declared, &roofline->work);
 }

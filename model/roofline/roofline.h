@@ -1,7 +1,7 @@
 /* A kernel's place under the roofs, and the verdict that follows. */
 #pragma once
 
-#include "model/profile/kernel.h"
+#include "model/result.h"
 
 /* Clocks read from a shorter launch are unreliable. */
 #define KM_RELIABLE_SECONDS 20e-6
@@ -13,7 +13,7 @@
 #define KM_BOUND_SHARE 0.6
 
 /* Fills in `work`, `counted_launches` and `mixed` from the kernel's counters or declared counts. */
-void km_roofline_gather(const struct km_kernel *kernel, const struct km_device *device,
+void km_roofline_gather(const struct km_result *kernel, const struct km_device *device,
                         struct km_roofline *roofline);
 
 /* Fills in the rest, from the work and its clocks. */

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/stats/times.h"
 #include "support/memory.h"
 
 #define DRIFT_BETWEEN_RUNS 0.03
@@ -31,7 +32,7 @@ static double centre(const double *values, size_t count)
 double km_usual_seconds(const struct km_kernel *kernel)
 {
     if (kernel->summary.launches || !kernel->duration_count)
-        return kernel->seconds.mean;
+        return km_kernel_times(kernel).mean;
     return centre(kernel->durations_ns, kernel->duration_count) / 1e9;
 }
 

@@ -55,7 +55,7 @@ static void count_point(struct census *census, const struct km_point *point)
         if (!(point->levels & 1U << level))
             continue;
         census->origins |= 1U << roofline->work.bytes[level].origin;
-        if (roofline->work.other_bytes[level] && !point->kernel->typed)
+        if (roofline->work.other_bytes[level] && !point->kernel->facts->typed)
             census->other_levels |= 1U << level;
     }
     census->lower_bounds |= km_point_is_lower_bound(point->kernel) ||
@@ -208,7 +208,7 @@ static void add_key(struct km_roofline_chart *chart)
 
 /* The notes */
 
-static const char *omitted_name(struct km_sheet *sheet, const struct km_kernel *kernel)
+static const char *omitted_name(struct km_sheet *sheet, const struct km_result *kernel)
 {
     const char *name =
         km_font_shorten(&sheet->style, kernel->label, 16 * sheet->style.font, &sheet->arena);

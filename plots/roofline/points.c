@@ -14,12 +14,12 @@ static bool is_drawable(double value)
     return value > 1e-30 && value < 1e30;
 }
 
-static double rate_of(const struct km_kernel *kernel)
+static double rate_of(const struct km_result *kernel)
 {
     return kernel->roofline->flops / kernel->roofline->work.seconds;
 }
 
-static struct km_xy values_of(const struct km_kernel *kernel, int level)
+static struct km_xy values_of(const struct km_result *kernel, int level)
 {
     return (struct km_xy){kernel->roofline->intensity[level], rate_of(kernel)};
 }
@@ -30,24 +30,24 @@ static int first_level(unsigned levels)
 }
 
 /* The furthest level that is known, L2 too if the data stayed there, and all that were typed in. */
-static unsigned levels_of(const struct km_kernel *kernel, unsigned wanted)
+static unsigned levels_of(const struct km_result *kernel, unsigned wanted)
 {
     unsigned known = 0;
     for (int level = 0; level < KM_LEVELS; level++)
         known |= is_drawable(kernel->roofline->intensity[level]) ? 1U << level : 0;
-    if (wanted || !known || kernel->typed)
+    if (wanted || !known || kernel->facts->typed)
         return wanted ? known & wanted : known;
     return 1U << first_level(known) | (kernel->roofline->cached ? known & 1U << KM_L2 : 0);
 }
 
-bool km_point_lacks_flops(const struct km_kernel *kernel)
+bool km_point_lacks_flops(const struct km_result *kernel)
 {
     const struct km_roofline *roofline = kernel->roofline;
     return isnan(roofline->flops) || (roofline->flops == 0 && roofline->work.flops_incomplete);
 }
 
 /* Why a kernel has no place on the chart, or NULL if it has one. */
-static const char *obstacle_of(const struct km_kernel *kernel, unsigned wanted)
+static const char *obstacle_of(const struct km_result *kernel, unsigned wanted)
 {
     const struct km_roofline *roofline = kernel->roofline;
     if (!roofline)
@@ -61,7 +61,7 @@ static const char *obstacle_of(const struct km_kernel *kernel, unsigned wanted)
     return levels_of(kernel, wanted) ? NULL : "no bytes counted";
 }
 
-bool km_point_is_lower_bound(const struct km_kernel *kernel)
+bool km_point_is_lower_bound(const struct km_result *kernel)
 {
     return kernel->roofline->work.flops_incomplete || kernel->roofline->at_least;
 }
@@ -122,7 +122,7 @@ void km_points_name(struct km_roofline_chart *chart)
     const size_t wanted = (size_t)(chart->choices->top ? chart->choices->top : sheet->style.names);
     /* "And two more" would take as much room as their names. */
     const size_t named = chart->point_count <= wanted + 2 ? chart->point_count : wanted;
-    const struct km_kernel **kernels = km_alloc(named, sizeof *kernels);
+    const struct km_result **kernels = km_alloc(named, sizeof *kernels);
     for (size_t i = 0; i < named; i++)
         kernels[i] = chart->points[i].kernel;
     size_t hues_used = 0;
@@ -154,7 +154,7 @@ void km_points_name(struct km_roofline_chart *chart)
 /* Where the user's own counts would put the kernel, at its measured time. */
 static bool paper_values(const struct km_point *point, struct km_xy *values)
 {
-    const struct km_counts *paper = point->kernel->paper;
+    const struct km_counts *paper = point->kernel->declared;
     if (!paper)
         return false;
     const struct km_roofline *roofline = point->kernel->roofline;
@@ -273,7 +273,7 @@ static void draw_launch_ceiling(struct km_roofline_chart *chart, struct km_point
 
 static void draw_point(struct km_roofline_chart *chart, struct km_point *point)
 {
-    const struct km_kernel *kernel = point->kernel;
+    const struct km_result *kernel = point->kernel;
     struct km_mark mark = {chart->boards[point->board].panel,
                            .radius = point->radius,
                            .colour = point->gone ? km_pale(point->colour) : point->colour,

@@ -176,11 +176,11 @@ static void fill_panel(struct km_roofline_chart *chart, size_t index)
 static void add_boards(struct km_roofline_chart *chart)
 {
     static const struct km_device unknown;
-    const struct km_profile *profile = chart->view->profile;
-    chart->board_count = profile->device_count ? profile->device_count : 1;
+    const struct km_analysis *analysis = chart->view->analysis;
+    chart->board_count = analysis->device_count ? analysis->device_count : 1;
     chart->boards = km_alloc(chart->board_count, sizeof *chart->boards);
     for (size_t i = 0; i < chart->board_count; i++)
-        chart->boards[i].device = profile->device_count ? &profile->devices[i] : &unknown;
+        chart->boards[i].device = analysis->device_count ? &analysis->devices[i] : &unknown;
 }
 
 static void choose_roofs(struct km_roofline_chart *chart)
@@ -229,7 +229,7 @@ static void draw(struct km_roofline_chart *chart)
     free(chart->omissions);
 }
 
-static double share_of(const struct km_kernel *kernel, const struct km_view *view)
+static double share_of(const struct km_result *kernel, const struct km_view *view)
 {
     const double share = kernel->seconds.total / view->seconds;
     return isfinite(share) ? share : 0;
@@ -240,10 +240,10 @@ void km_chart_roofline(struct km_sheet *sheet, const struct km_chart_choices *ch
 {
     struct km_roofline_chart chart = {sheet, choices, view};
     add_boards(&chart);
-    const struct km_kernel **kernels = km_chart_ranking(sheet, view);
+    const struct km_result **kernels = km_chart_ranking(sheet, view);
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = kernels[i];
-        km_points_add(&chart, (struct km_point){kernel, .board = (size_t)kernel->device,
+        const struct km_result *kernel = kernels[i];
+        km_points_add(&chart, (struct km_point){kernel, .board = (size_t)kernel->facts->device,
                                                 .share = share_of(kernel, view)});
     }
     draw(&chart);
@@ -258,12 +258,11 @@ void km_chart_changes(struct km_sheet *sheet, const struct km_chart_choices *cho
          change++) {
         struct km_point point = {change->base, .gone = true};
         if (change->new)
-            point =
-                (struct km_point){change->new, change->base, .board = (size_t)change->new->device,
-                                  .share = share_of(change->new, changes->after)};
+            point = (struct km_point){change->new, change->base,
+                                      .board = (size_t)change->new->facts->device,
+                                      .share = share_of(change->new, changes->after)};
         if (change->base)
-            chart.boards[point.board].earlier =
-                &changes->before->profile->devices[change->base->device];
+            chart.boards[point.board].earlier = change->base->gpu;
         km_points_add(&chart, point);
     }
     draw(&chart);

@@ -9,8 +9,8 @@
 
 /* A kernel that has a place on the chart. */
 struct km_point {
-    const struct km_kernel *kernel;
-    const struct km_kernel *before; /* where its arrow starts; may be NULL */
+    const struct km_result *kernel;
+    const struct km_result *before; /* where its arrow starts; may be NULL */
     bool gone;                      /* it is from the earlier run alone */
     size_t board;
     unsigned levels; /* at which it is drawn */
@@ -51,7 +51,7 @@ struct km_board {
 };
 
 struct km_omission {
-    const struct km_kernel *kernel;
+    const struct km_result *kernel;
     const char *reason;
     struct km_line slope; /* of its bandwidth, if that has a note */
 };
@@ -84,10 +84,10 @@ void km_points_draw(struct km_roofline_chart *chart, size_t board);
 void km_points_label(struct km_roofline_chart *chart, size_t board, struct km_placer *placer);
 
 /* Whether the kernel may have FLOPs, of which none were counted. */
-bool km_point_lacks_flops(const struct km_kernel *kernel);
+bool km_point_lacks_flops(const struct km_result *kernel);
 
 /* Whether the kernel may have done more than the chart shows. */
-bool km_point_is_lower_bound(const struct km_kernel *kernel);
+bool km_point_is_lower_bound(const struct km_result *kernel);
 
 /* roofline_roofs.c */
 

@@ -203,7 +203,7 @@ void km_roofs_choose(struct km_roofline_chart *chart, size_t index)
         if (chart->points[i].board == index)
             hear_point(board, &opinions, &chart->points[i]);
     for (size_t i = 0; i < chart->omission_count && !board->precisions && !chart->compares; i++)
-        if (chart->omissions[i].kernel->device == (int)index)
+        if (chart->omissions[i].kernel->facts->device == (int)index)
             hear_kernel(board, &opinions, chart->omissions[i].kernel->roofline);
     choose_wanted(chart, board);
     for (enum km_precision i = 0; i < KM_PRECISIONS; i++)

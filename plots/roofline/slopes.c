@@ -11,10 +11,10 @@ static const double LEAST_SHARE = 0.02;
 /* The DRAM bandwidth of a kernel that gets a slope on that board, else NaN. */
 static double bandwidth_of(const struct km_roofline_chart *chart, size_t board, size_t omission)
 {
-    const struct km_kernel *kernel = chart->omissions[omission].kernel;
+    const struct km_result *kernel = chart->omissions[omission].kernel;
     const struct km_roofline *roofline = kernel->roofline;
     if (chart->point_count || chart->compares || omission >= MOST_SLOPES || !roofline ||
-        kernel->device != (int)board || !km_point_lacks_flops(kernel) ||
+        kernel->facts->device != (int)board || !km_point_lacks_flops(kernel) ||
         !(chart->boards[board].levels & 1U << KM_DRAM))
         return NAN;
     const double bandwidth = roofline->work.bytes[KM_DRAM].value / roofline->work.seconds;
@@ -51,7 +51,7 @@ void km_slopes_label(struct km_roofline_chart *chart, size_t board, struct km_pl
     for (size_t i = 0; i < chart->omission_count; i++) {
         const struct km_line *slope = &chart->omissions[i].slope;
         const struct km_label label = {.text = slope->note, .colour = km_deep(slope->pen.colour)};
-        if (slope->note && chart->omissions[i].kernel->device == (int)board)
+        if (slope->note && chart->omissions[i].kernel->facts->device == (int)board)
             km_place_along(placer, label, slope, 0.3, false);
     }
 }

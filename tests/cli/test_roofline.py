@@ -199,4 +199,4 @@ def test_two_saved_runs_of_one_program_are_told_apart_by_file():
 
 def test_top_shortens_the_table_and_says_what_is_left_out():
     text = kmodel("roofline", run(kernel("big", 3e-3), kernel("small")), "--top", 1).stdout
-    assert "small" not in text and "1 more, with 25% of the time" in text
+    assert "small" not in text and "1 more left out, with 25% of the time" in text

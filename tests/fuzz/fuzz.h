@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/analysis.h"
-#include "devices/match.h"
+#include "analysis/analyse.h"
+#include "analysis/view.h"
 #include "formats/format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -23,11 +23,11 @@ static inline void fuzz_format(const struct km_format *format, const uint8_t *da
     if (write(file, data, size) > 0 && km_input_open(&input, path, &error)) {
         km_profile_add_source(&profile, "fuzz", format->name);
         if (format->recognises(&input) && format->read(&input, &profile, &error)) {
-            for (size_t i = 0; i < profile.device_count; i++)
-                if (!profile.devices[i].limits.warps)
-                    km_device_take_architecture(&profile.devices[i]);
-            km_profile_model(&profile);
-            km_profile_view(&profile, KM_BY_BASE_NAME);
+            struct km_analysis analysis;
+            if (km_analyse(&profile, &(struct km_query){.use = size % 3 ? KM_DESCRIBE : KM_CHECK},
+                           &analysis, &error))
+                km_view_of(&analysis, KM_BY_BASE_NAME);
+            km_analysis_free(&analysis);
         }
         km_input_close(&input);
     }

@@ -1,7 +1,7 @@
-/* One launch, in sentences. */
+#include "views/occupancy/advice.h"
+
 #include "model/occupancy/advice.h"
 #include "views/describe.h"
-#include "views/occupancy/occupancy.h"
 
 /* "5 blocks (62.5%)" */
 static const char *outcome(struct document *document, const struct km_limits *sm,
@@ -76,11 +76,12 @@ static void say_best_sizes(struct document *document, const struct km_limits *sm
                  km_show(advice->best_occupancy, KM_UNIT_PERCENT).text);
 }
 
-static void say_wanted(struct document *document, const struct km_kernel *kernel,
+static void say_wanted(struct document *document, const struct km_result *kernel,
                        const struct km_limits *sm, const struct km_block *block, int blocks)
 {
     const int registers = km_most_registers(sm, block, blocks);
-    const int dynamic = km_most_shared_bytes(sm, block, blocks) - kernel->launch.static_shared;
+    const int dynamic =
+        km_most_shared_bytes(sm, block, blocks) - kernel->facts->launch.static_shared;
     struct km_block bare = *block;
     bare.registers = bare.shared_bytes = 0;
     if (km_blocks_per_sm(sm, &bare) < blocks || registers < 0)
@@ -101,10 +102,10 @@ static void say_wanted(struct document *document, const struct km_kernel *kernel
             blocks, plural(blocks), registers, dynamic);
 }
 
-static void say_clusters(struct document *document, const struct km_kernel *kernel,
+static void say_clusters(struct document *document, const struct km_result *kernel,
                          const struct km_device *device)
 {
-    const double blocks = km_volume(kernel->launch.cluster);
+    const double blocks = km_volume(kernel->facts->launch.cluster);
     if (kernel->clusters == KM_UNKNOWN)
         document_say(document, BLOCK_DETAIL,
                      "how many clusters of %.0f fit at once is unknown: no SM layout is published "
@@ -122,14 +123,14 @@ static void say_clusters(struct document *document, const struct km_kernel *kern
                      KM_PORTABLE_CLUSTER);
 }
 
-static void say_grid(struct document *document, const struct km_kernel *kernel,
+static void say_grid(struct document *document, const struct km_result *kernel,
                      const struct km_device *device)
 {
     const struct km_waves waves = km_waves_of(kernel, device);
-    const double grid = km_volume(kernel->launch.grid);
+    const double grid = km_volume(kernel->facts->launch.grid);
     if (!device->sm_count)
         document_say(document, BLOCK_DETAIL,
-                     "waves depend on the number of SMs; name a product with --device");
+                     "waves depend on the number of SMs, which only a product has");
     if (isnan(waves.waves))
         return;
     const char *tail = "";
@@ -150,9 +151,10 @@ static void say_grid(struct document *document, const struct km_kernel *kernel,
                  waves.resident_blocks);
 }
 
-void say_launch(struct document *document, const char *subject, const struct km_kernel *kernel,
-                const struct km_device *device, const struct launch_options *options)
+void say_launch(struct document *document, const char *subject, const struct km_result *kernel,
+                int wanted)
 {
+    const struct km_device *device = kernel->gpu;
     const struct km_limits *sm = &device->limits;
     const struct km_occupancy *occupancy = &kernel->occupancy;
     struct km_advice advice;
@@ -163,13 +165,13 @@ void say_launch(struct document *document, const char *subject, const struct km_
                  km_show(occupancy->theoretical, KM_UNIT_PERCENT).text, occupancy->blocks_per_sm,
                  plural(occupancy->blocks_per_sm), occupancy->warps_per_sm, sm->warps,
                  describe_limiters(document, occupancy->limiters, true));
-    const char *code = describe_code(document, kernel->code);
-    if (kernel->mangled || kernel->launches || kernel->block_assumed)
-        document_say(document, BLOCK_DETAIL,
-                     "with %s threads, %d registers and %s of shared memory%s%s",
-                     describe_dimensions(document, kernel->launch.block), advice.block.registers,
-                     km_show(advice.block.shared_bytes, KM_UNIT_CAPACITY).text,
-                     code ? ", compiled for " : "", code ? code : "");
+    const char *code = describe_code(document, kernel->facts->code);
+    if (kernel->facts->mangled || kernel->facts->launches || kernel->facts->block_assumed)
+        document_say(
+            document, BLOCK_DETAIL, "with %s threads, %d registers and %s of shared memory%s%s",
+            describe_dimensions(document, kernel->facts->launch.block), advice.block.registers,
+            km_show(advice.block.shared_bytes, KM_UNIT_CAPACITY).text,
+            code ? ", compiled for " : "", code ? code : "");
     struct km_block roomy = advice.block;
     roomy.has_carveout = false;
     if (km_blocks_per_sm(sm, &roomy) > occupancy->blocks_per_sm)
@@ -177,28 +179,27 @@ void say_launch(struct document *document, const char *subject, const struct km_
                      "the SM is set to %s of shared memory; the largest carveout would give %s",
                      km_show(occupancy->shared_bytes_per_sm, KM_UNIT_CAPACITY).text,
                      outcome(document, sm, &roomy));
-    const bool fixed_block = kernel->code && kernel->code->fixed_block;
+    const bool fixed_block = kernel->facts->code && kernel->facts->code->fixed_block;
     say_gain(document, sm, &advice, fixed_block);
     say_loss(document, sm, &advice);
     if (!fixed_block)
         say_best_sizes(document, sm, &advice, occupancy->theoretical);
-    if (options->blocks_per_sm.given)
-        say_wanted(document, kernel, sm, &advice.block, options->blocks_per_sm.value);
-    if (km_volume(kernel->launch.cluster) > 1)
+    if (wanted)
+        say_wanted(document, kernel, sm, &advice.block, wanted);
+    if (km_volume(kernel->facts->launch.cluster) > 1)
         say_clusters(document, kernel, device);
-    if (kernel->launch.grid[0])
+    if (kernel->facts->launch.grid[0])
         say_grid(document, kernel, device);
 }
 
-void say_arithmetic(struct document *d, const struct km_kernel *kernel,
-                    const struct km_device *device)
+void say_arithmetic(struct document *d, const struct km_result *kernel)
 {
     static const struct column columns[] = {{"Limit", NULL, KM_UNIT_TEXT},
                                             {"Blocks", NULL, KM_UNIT_COUNT},
                                             {"Arithmetic", NULL, KM_UNIT_TEXT, COLUMN_PROSE}};
-    const struct km_limits *sm = &device->limits;
+    const struct km_limits *sm = &kernel->gpu->limits;
     struct km_block block;
-    if (!kernel->occupancy.warps_per_block || !km_launch_block(&kernel->launch, sm, &block))
+    if (!kernel->occupancy.warps_per_block || !km_launch_block(&kernel->facts->launch, sm, &block))
         return;
     const struct km_occupancy o = km_occupancy_of(sm, &block);
     const int per_partition =

@@ -1,7 +1,7 @@
-/* Why a launch cannot run, and the nearest one that can. */
+#include "views/occupancy/failure.h"
+
 #include "model/device.h"
 #include "views/describe.h"
-#include "views/occupancy/occupancy.h"
 
 struct failure {
     const char *error; /* as cudaGetErrorString() gives it */
@@ -12,22 +12,11 @@ static const char bad_configuration[] = "invalid configuration argument";
 static const char bad_cluster[] =
     "a kernel launch error has occurred due to cluster misconfiguration";
 
-bool cannot_launch(const struct km_kernel *kernel)
-{
-    return kernel->has_occupancy && !kernel->occupancy.blocks_per_sm;
-}
-
-bool misses_gate(const struct km_kernel *kernel, const struct launch_options *options)
-{
-    return kernel->has_occupancy &&
-           kernel->occupancy.theoretical < options->min_occupancy.value - 1e-9;
-}
-
-static struct failure refused(struct document *d, const struct km_kernel *kernel,
+static struct failure refused(struct document *d, const struct km_result *kernel,
                               const struct km_device *device, enum km_refusal refusal)
 {
-    const struct km_launch *launch = &kernel->launch;
-    const int bound = km_kernel_bound(kernel);
+    const struct km_launch *launch = &kernel->facts->launch;
+    const int bound = km_kernel_bound(kernel->facts);
     const double cluster = km_volume(launch->cluster);
     switch (refusal) {
     case KM_NO_CODE:
@@ -118,25 +107,31 @@ static struct failure lacking(struct document *d, const struct km_limits *sm,
     }
 }
 
-static void say(struct document *document, const char *subject, struct failure failure)
+static void say(struct document *document, const char *subject, const struct km_result *kernel,
+                const char *code, struct failure failure)
 {
-    document_say(document, BLOCK_LINE, "%s: cannot launch (\"%s\"): %s", subject, failure.error,
-                 failure.cause);
-    document_say(document, BLOCK_DETAIL, "%s", failure.cure);
+    document_record(document, LIST_REFUSALS, code, kernel, "%s: cannot launch (\"%s\"): %s",
+                    subject, failure.error, failure.cause);
+    document_record(document, LIST_ADVICE, "to_launch", kernel, "%s", failure.cure);
 }
 
-void say_failure(struct document *document, const char *subject, const struct km_kernel *kernel,
-                 const struct km_device *device)
+void say_failure(struct document *document, const char *subject, const struct km_result *kernel)
 {
-    const enum km_refusal refusal = km_kernel_refusal(kernel, &device->limits);
+    static const char *const codes[] = {
+        NULL,          "no_code",           "over_launch_bound",  "block_too_deep", "grid_too_wide",
+        "no_clusters", "cluster_too_large", "grid_splits_cluster"};
+    const struct km_device *device = kernel->gpu;
+    const enum km_refusal refusal = km_kernel_refusal(kernel->facts, &device->limits);
     struct km_block block;
     if (refusal != KM_ACCEPTED)
-        say(document, subject, refused(document, kernel, device, refusal));
-    if (!km_device_has_limits(device) || !km_launch_block(&kernel->launch, &device->limits, &block))
+        say(document, subject, kernel, codes[refusal], refused(document, kernel, device, refusal));
+    if (!km_device_has_limits(device) ||
+        !km_launch_block(&kernel->facts->launch, &device->limits, &block))
         return;
     const struct km_occupancy occupancy = km_occupancy_of(&device->limits, &block);
     for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
         /* The cure for too many threads already allows for the registers. */
         if (!occupancy.limit[resource] && (resource != KM_REGISTERS || occupancy.limit[KM_WARPS]))
-            say(document, subject, lacking(document, &device->limits, &block, resource));
+            say(document, subject, kernel, km_resource_name(resource),
+                lacking(document, &device->limits, &block, resource));
 }

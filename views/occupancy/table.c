@@ -1,10 +1,13 @@
-/* Many launches, a row each. */
+#include "views/occupancy/table.h"
+
 #include <string.h>
 
+#include "analysis/launches/gate.h"
+#include "analysis/launches/traits.h"
 #include "model/occupancy/advice.h"
 #include "support/text.h"
 #include "views/describe.h"
-#include "views/occupancy/occupancy.h"
+#include "views/occupancy/notes.h"
 
 enum { FROM_COLUMN = KERNEL_COLUMN_COUNT - 1, CODE_COLUMN };
 
@@ -44,18 +47,12 @@ static const struct column columns[] = {
 
 /* What the rows of a table share. */
 struct rows {
-    struct session *session;
+    struct document *document;
+    const struct km_analysis *analysis;
+    const struct launch_wishes *wishes;
     struct table *table;
     const char *limiters[2][1 << KM_RESOURCES]; /* for programs and for people, once needed */
 };
-
-const char *describe_code(struct document *document, const struct km_code *code)
-{
-    if (!code || !code->architecture)
-        return NULL;
-    return document_text(document, "%s_%d%.1s", code->ptx_only ? "compute" : "sm",
-                         code->architecture, &code->suffix);
-}
 
 /* Shorter than in a sentence, so that the column need never be cut. */
 static const char *brief_limiters(struct document *document, unsigned limiters)
@@ -71,7 +68,7 @@ static const char *brief_limiters(struct document *document, unsigned limiters)
 
 static struct cell limiters_cell(struct rows *rows, unsigned limiters, bool for_people)
 {
-    struct document *document = &rows->session->document;
+    struct document *document = rows->document;
     const char **text = &rows->limiters[for_people][limiters];
     if (!*text)
         *text = for_people ? brief_limiters(document, limiters)
@@ -89,26 +86,28 @@ static const char *one_more_at(struct document *document, const struct km_advice
                                    : document_text(document, "%d regs, %s", registers, shared.text);
 }
 
-static void add_row(struct rows *rows, const struct km_kernel *kernel)
+static void add_row(struct rows *rows, const struct km_result *kernel)
 {
     static const struct km_code no_code = {.stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
-    struct document *document = &rows->session->document;
-    const struct km_profile *profile = &rows->session->profile;
-    const struct launch_options *options = &rows->session->options->launch;
-    const struct km_device *device = &profile->devices[kernel->device];
-    const struct km_launch *launch = &kernel->launch;
-    const struct km_code *code = kernel->code ? kernel->code : &no_code;
+    struct document *document = rows->document;
+    const struct km_device *device = kernel->gpu;
+    const struct km_launch *launch = &kernel->facts->launch;
+    const struct km_code *code = kernel->facts->code ? kernel->facts->code : &no_code;
     const struct km_occupancy *occupancy = &kernel->occupancy;
     const double unless_known = kernel->has_occupancy ? 0 : NAN;
     struct km_advice advice = {{0},        KM_UNKNOWN, NAN,       KM_UNKNOWN,
                                KM_UNKNOWN, KM_UNKNOWN, KM_UNKNOWN};
     const bool advised = occupancy->warps_per_block && km_advise(kernel, &device->limits, &advice);
-    const int wanted = options->blocks_per_sm.value;
+    const int wanted = rows->wishes->blocks_per_sm;
     struct km_block bare = {.threads = advice.block.threads, .barriers = advice.block.barriers};
     const bool reachable = advised && wanted && km_blocks_per_sm(&device->limits, &bare) >= wanted;
-    const bool fails = cannot_launch(kernel) || misses_gate(kernel, options);
+    const bool below = km_gate_of(kernel, rows->wishes->least) == KM_GATE_BELOW;
+    const bool fails = km_cannot_launch(kernel) || below;
+    const char *words = note_words(document, kernel);
+    if (below && !km_cannot_launch(kernel))
+        words = words ? document_text(document, "below gate, %s", words) : "below gate";
     add_kernel_row(
-        rows->table, profile, kernel,
+        rows->table, rows->analysis, kernel,
         (struct cell[KM_COUNT(columns) - KERNEL_COLUMN_COUNT]){
             text_cell(describe_code(document, code)),
             text_cell(describe_dimensions(document, launch->grid)),
@@ -143,14 +142,14 @@ static void add_row(struct rows *rows, const struct km_kernel *kernel)
             count_cell(reachable ? km_most_shared_bytes(&device->limits, &advice.block, wanted) -
                                        launch->static_shared
                                  : KM_UNKNOWN),
-            text_cell(note_words(rows->session, kernel)),
+            text_cell(words),
         });
 }
 
 /* Triton's files have one name in many folders, so a file's place says more than its name. */
 static void show_place(struct table *table, const struct km_source *source)
 {
-    const char *folder = folder_of(source);
+    const char *folder = km_source_folder(source);
     if (!folder || !km_text_starts(source->name, folder))
         return;
     const char *place = source->name + strlen(folder);
@@ -158,27 +157,26 @@ static void show_place(struct table *table, const struct km_source *source)
         text_cell(place + strspn(place, "/"));
 }
 
-struct table *add_launch_table(struct session *session, const struct km_view *view)
+struct table *add_launch_table(struct document *document, const struct km_view *view,
+                               const struct launch_wishes *wishes)
 {
-    struct document *document = &session->document;
     struct column *own =
         km_arena_copy(&document->arena, columns, KM_COUNT(columns), sizeof *columns);
-    struct rows rows = {session, document_table(document, NULL, own, KM_COUNT(columns))};
+    struct rows rows = {document, view->analysis, wishes,
+                        document_table(document, NULL, own, KM_COUNT(columns))};
     bool code_tells = false; /* more than the GPU does */
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
-        const struct km_code *code = kernel->code;
+        const struct km_result *kernel = view->groups[i].kernel;
+        const struct km_code *code = kernel->facts->code;
         add_row(&rows, kernel);
-        show_place(rows.table, &view->profile->sources[kernel->source]);
-        code_tells |=
-            code && code->architecture &&
-            (code->suffix ||
-             code->architecture != view->profile->devices[kernel->device].compute_capability);
+        show_place(rows.table, &view->analysis->profile->sources[kernel->facts->source]);
+        code_tells |= code && code->architecture &&
+                      (code->suffix || code->architecture != kernel->gpu->compute_capability);
     }
     if (!code_tells)
         own[CODE_COLUMN].title = NULL;
     /* A typed launch has no name to show. */
-    if (!view->groups[0].kernel->mangled && !view->groups[0].kernel->launches)
+    if (!view->groups[0].kernel->facts->mangled && !view->groups[0].kernel->facts->launches)
         own[0].flags |= COLUMN_IF_VARIED;
     return rows.table;
 }

@@ -1,7 +1,6 @@
 /* gnuplot's chart, under a link for each marker. */
 #include <stdlib.h>
 
-#include "cli/message.h"
 #include "model/device.h"
 #include "plots/gnuplot.h"
 #include "views/page/parts.h"
@@ -9,7 +8,7 @@
 static void put_hit_area(const struct page *page, const struct km_sheet *sheet,
                          const struct km_mark *mark, size_t number)
 {
-    const struct km_kernel *kernel = mark->kernel;
+    const struct km_result *kernel = mark->kernel;
     const struct km_roofline *roofline = kernel->roofline;
     /* The crowd is reached by keyboard through the table. */
     put(page, "<a href=#k%z%r aria-label=\"%s\n", number, mark->minor ? " tabindex=-1" : "",
@@ -54,7 +53,7 @@ static bool has_counts(const struct km_view *view)
 /* A trace has nothing to put on a roofline, and gets a chart of its times. */
 void put_chart(const struct page *page)
 {
-    const struct chart_options *options = &page->session->options->chart;
+    const struct chart_options *options = page->chart;
     struct km_style style = km_style_at(0);
     style.grey = options->greyscale;
     struct km_sheet sheet;
@@ -70,9 +69,9 @@ void put_chart(const struct page *page)
         put(page, "<div id=tip hidden></div></div>");
         free(svg.bytes);
     } else {
-        tell("the page has no chart: %s", error.message);
+        document_say(page->listings, BLOCK_ASIDE, "the page has no chart: %s", error.message);
         put(page, "<p class=note>%s</p>",
-            document_text(&page->session->document, "No chart: %s", error.message));
+            document_text(page->listings, "No chart: %s", error.message));
     }
     km_sheet_free(&sheet);
 }

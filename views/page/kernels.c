@@ -7,7 +7,7 @@
 #include "plots/knob.h"
 #include "views/describe.h"
 #include "views/page/parts.h"
-#include "views/report/report.h"
+#include "views/report/summary.h"
 
 /*
  * A kernel in full takes about 13 kB, and its raw metrics far more. So only those with the most at
@@ -35,7 +35,7 @@ static const char *sign_of(enum km_origin origin)
     return origin == KM_DERIVED ? "about " : "";
 }
 
-static void put_facts(const struct page *page, const struct km_kernel *kernel)
+static void put_facts(const struct page *page, const struct km_result *kernel)
 {
     const struct km_roofline *roofline = kernel->roofline;
     const struct km_work *work = &roofline->work;
@@ -43,7 +43,7 @@ static void put_facts(const struct page *page, const struct km_kernel *kernel)
         work->flops_incomplete ? "at least " : sign_of(work->flops[roofline->precision].origin);
     const char *bytes_sign = sign_of(work->bytes[KM_DRAM].origin);
     put(page, "<dl class=facts>");
-    put_fact(page, "Calls", "", (double)kernel->launches, KM_UNIT_COUNT);
+    put_fact(page, "Calls", "", (double)kernel->facts->launches, KM_UNIT_COUNT);
     put_fact(page, "Mean time", "", kernel->seconds.mean, KM_UNIT_SECONDS);
     put_fact(page, "Performance", flops_sign, roofline->flops / work->seconds, KM_UNIT_FLOP_RATE);
     put_fact(page, "DRAM", bytes_sign, work->bytes[KM_DRAM].value / work->seconds,
@@ -56,19 +56,20 @@ static void put_facts(const struct page *page, const struct km_kernel *kernel)
     if (roofline->bound)
         put(page, "<div><dt>Bound<dd>%s</div>",
             level < 0 ? km_bound_name(roofline->bound) : km_level_title((enum km_level)level));
-    put(page, "</dl>%r", kernel->typed ? "<p class=note>From declared counts.</p>" : "");
+    put(page, "</dl>%r", kernel->facts->typed ? "<p class=note>From declared counts.</p>" : "");
 }
 
 /* The number of the part that has the kernel's curves, which is written if it is new; or 0. */
-static size_t curves_of(struct writer *writer, const struct km_kernel *kernel)
+static size_t curves_of(struct writer *writer, const struct km_result *kernel)
 {
-    const struct km_limits *sm = &writer->page->view->profile->devices[kernel->device].limits;
+    const struct km_limits *sm = &kernel->gpu->limits;
     struct km_block block;
     if (!km_knob_block(kernel, sm, &block))
         return 0;
-    const int key[] = {kernel->device,  block.threads,
-                       block.registers, block.shared_bytes,
-                       block.barriers,  block.has_carveout ? block.carveout_bytes : KM_UNKNOWN};
+    const int key[] = {
+        kernel->facts->device, block.threads,
+        block.registers,       block.shared_bytes,
+        block.barriers,        block.has_carveout ? block.carveout_bytes : KM_UNKNOWN};
     const size_t known = writer->curves.count;
     const size_t number = km_index_add(&writer->curves, key, sizeof key) + 1;
     if (number > known) {
@@ -79,12 +80,11 @@ static size_t curves_of(struct writer *writer, const struct km_kernel *kernel)
     return number;
 }
 
-static void put_occupancy(struct writer *writer, const struct km_kernel *kernel, size_t curves)
+static void put_occupancy(struct writer *writer, const struct km_result *kernel, size_t curves)
 {
     const struct page *page = writer->page;
     const char *reason;
-    const enum km_outlook outlook =
-        km_occupancy_outlook(kernel, &page->view->profile->devices[kernel->device], &reason);
+    const enum km_outlook outlook = km_occupancy_outlook(kernel, kernel->gpu, &reason);
     put(page, "<h3>Occupancy</h3><p>%s in theory, limited by %s",
         km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT).text,
         describe_limiters(&writer->texts, kernel->occupancy.limiters, true));
@@ -94,12 +94,11 @@ static void put_occupancy(struct writer *writer, const struct km_kernel *kernel,
         outlook ? km_outlook_name(outlook) : "unknown", reason, curves);
 }
 
-static void put_details(struct writer *writer, const struct km_kernel *kernel)
+static void put_details(struct writer *writer, const struct km_result *kernel)
 {
     const struct page *page = writer->page;
     struct km_detail details[KM_MOST_DETAILS];
-    const size_t count =
-        km_kernel_details(kernel, &page->view->profile->devices[kernel->device], details);
+    const size_t count = km_kernel_details(kernel, kernel->gpu, details);
     if (!count)
         return;
     put(page, "<h3>Details</h3><label class=control><input type=checkbox id=explain> Explain each "
@@ -115,8 +114,8 @@ static void put_details(struct writer *writer, const struct km_kernel *kernel)
     put(page, "</table></div>");
 }
 
-/* run_checks() lists the kernels' checks in the view's order, after those of the devices. */
-static void put_own_checks(struct writer *writer, const struct km_kernel *kernel)
+/* km_run_checks() lists the kernels' checks in the view's order, after those of the devices. */
+static void put_own_checks(struct writer *writer, const struct km_result *kernel)
 {
     const struct km_checks *checks = &writer->page->checks;
     while (writer->next_check < checks->count && !checks->items[writer->next_check].kernel)
@@ -157,18 +156,19 @@ static void put_metrics(struct writer *writer, const struct km_sample *sample)
 static void put_head(struct writer *writer, size_t index)
 {
     const struct page *page = writer->page;
-    const struct km_kernel *kernel = page->view->groups[index].kernel;
+    const struct km_result *kernel = page->view->groups[index].kernel;
     put(page, "<script type=text/html id=part-k%z><h2 tabindex=-1>%s</h2><p class=name>%s</p>",
-        index + 1, describe_kernel(&writer->texts, page->view->profile, kernel), kernel->name);
+        index + 1, describe_kernel(&writer->texts, page->view->analysis, kernel),
+        kernel->facts->name);
     put_facts(page, kernel);
 }
 
 static void put_in_full(struct writer *writer, size_t index)
 {
     const struct page *page = writer->page;
-    const struct km_view alone = {page->view->profile, page->view->groups + index, 1,
+    const struct km_view alone = {page->view->analysis, page->view->groups + index, 1,
                                   page->view->seconds};
-    const struct km_kernel *kernel = alone.groups->kernel;
+    const struct km_result *kernel = alone.groups->kernel;
     const size_t curves = curves_of(writer, kernel);
     put_head(writer, index);
     put(page, "<div class=advice>");
@@ -179,7 +179,7 @@ static void put_in_full(struct writer *writer, size_t index)
         put_occupancy(writer, kernel, curves);
     put_details(writer, kernel);
     put_own_checks(writer, kernel);
-    put_metrics(writer, &kernel->typical);
+    put_metrics(writer, &kernel->facts->typical);
     put(page, "</script>\n");
 }
 

@@ -26,12 +26,12 @@ static const struct level {
      {{KM_GAUGE_DRAM_READ, "read"}, {KM_GAUGE_DRAM_WRITE, "written"}}},
 };
 
-static double hit_rate(const struct km_kernel *kernel, const struct level *level)
+static double hit_rate(const struct km_result *kernel, const struct level *level)
 {
     return level->hits == KM_UNKNOWN ? NAN : km_gauge(kernel, (enum km_gauge)level->hits);
 }
 
-static void put_level(const struct page *page, const struct km_kernel *kernel,
+static void put_level(const struct page *page, const struct km_result *kernel,
                       const struct level *level)
 {
     const double busy = kernel->roofline->work.busy[level->busy];
@@ -53,7 +53,7 @@ static void put_flow(const struct page *page, const char *way, const char *name,
         name);
 }
 
-static void put_link(const struct page *page, const struct km_kernel *kernel,
+static void put_link(const struct page *page, const struct km_result *kernel,
                      const struct level *level, double most)
 {
     const double bytes[] = {km_gauge(kernel, level->flows[0].gauge),
@@ -70,7 +70,7 @@ static void put_link(const struct page *page, const struct km_kernel *kernel,
     put(page, "</div>");
 }
 
-void put_memory(const struct page *page, const struct km_kernel *kernel)
+void put_memory(const struct page *page, const struct km_result *kernel)
 {
     double most = NAN;
     bool known = !isnan(kernel->roofline->work.bytes[KM_DRAM].value);

@@ -1,4 +1,6 @@
 /* Fills in page.html. */
+#include "views/page/page.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,8 +8,10 @@
 #include "analysis/findings/findings.h"
 #include "support/embedded.h"
 #include "support/text.h"
+#include "views/caveats.h"
 #include "views/page/parts.h"
-#include "views/report/report.h"
+#include "views/report/listings.h"
+#include "views/report/summary.h"
 
 extern const struct km_embedded km_page_files[];
 
@@ -34,65 +38,35 @@ static void put_script(const struct page *page)
 
 static void put_title(const struct page *page)
 {
-    const struct km_profile *profile = page->view->profile;
+    const struct km_profile *profile = page->view->analysis->profile;
     const char *name = profile->source_count ? profile->sources->name : NULL;
     put(page, "%s", name ? basename(name) : "Kernels");
     if (profile->source_count > 1)
         put(page, " and %z more", profile->source_count - 1);
 }
 
-/*
- * The report's own document is: lines about the GPUs, the table of kernels, notes, and then
- * sections under headings.
- */
-
-static size_t table_index(const struct document *document)
-{
-    size_t index = 0;
-    while (!document->blocks[index].table)
-        index++;
-    return index;
-}
-
-static size_t next_heading(const struct document *document, size_t index)
-{
-    while (index < document->block_count && document->blocks[index].kind != BLOCK_HEADING)
-        index++;
-    return index;
-}
-
-static void put_range(const struct page *page, size_t first, size_t end)
-{
-    const struct document part = {page->session->document.blocks + first, end - first};
-    render_html_blocks(&part, page->stream);
-}
-
 static void put_gpus(const struct page *page)
 {
-    put_range(page, 0, table_index(&page->session->document));
+    put_blocks(page, say_clocks, page->view);
 }
 
 static void put_table(const struct page *page)
 {
-    const struct document *document = &page->session->document;
-    put_kernel_table(page, document->blocks[table_index(document)].table);
+    struct document document = {page->listings->audience};
+    add_summary(&document, page->view);
+    put_kernel_table(page, document.data);
+    document_free(&document);
 }
 
 static void put_notes(const struct page *page)
 {
-    const struct document *document = &page->session->document;
-    const size_t first = table_index(document) + 1;
-    put_range(page, first, next_heading(document, first));
+    put_blocks(page, add_transfers, page->view);
+    put_blocks(page, say_caveats, page->view);
 }
 
-/* Whatever else the command line asked for, such as --launches. */
 static void put_listings(const struct page *page)
 {
-    const struct document *document = &page->session->document;
-    size_t first = next_heading(document, table_index(document));
-    if (first < document->block_count && km_text_equal(document->blocks[first].text, "Findings"))
-        first = next_heading(document, first + 1);
-    put_range(page, first, document->block_count);
+    render_html_blocks(page->listings, page->stream);
 }
 
 /* The first finding of each of the kernels with the most at stake. */
@@ -101,9 +75,9 @@ static void put_findings(const struct page *page)
     const struct km_view *view = page->view;
     size_t shown = 0;
     for (size_t i = 0; i < view->count && shown < MOST_FINDINGS; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
+        const struct km_result *kernel = view->groups[i].kernel;
         struct km_finding findings[KM_MOST_FINDINGS];
-        if (!km_kernel_findings(kernel, &view->profile->devices[kernel->device], findings))
+        if (!km_kernel_findings(kernel, kernel->gpu, findings))
             continue;
         put(page, "%r<li><b>%s</b><a href=#k%z>%s</a><span>Could save up to %s of its time.</span>",
             shown++ ? "" : "<ol>", findings->title, i + 1, kernel->label,
@@ -136,15 +110,9 @@ static void put_validation(const struct page *page)
     free(shown);
 }
 
-static void add_all_settings(struct session *session, const struct km_view *view)
-{
-    (void)view;
-    add_settings(session);
-}
-
 static void put_settings(const struct page *page)
 {
-    put_blocks(page, add_all_settings, page->view);
+    put_blocks(page, add_settings, page->view);
 }
 
 static void put_version(const struct page *page)
@@ -165,9 +133,10 @@ static const struct {
     {"{{script}}", put_script},
 };
 
-void write_page(struct session *session, const struct km_view *view, FILE *stream)
+void write_page(const struct km_view *view, struct document *listings,
+                const struct chart_options *chart, FILE *stream)
 {
-    struct page page = {session, view, stream, run_checks(session, view)};
+    struct page page = {listings, chart, view, stream, km_run_checks(view)};
     const char *rest = file_text("page");
     for (const char *marker; (marker = strstr(rest, "{{")); rest = strstr(marker, "}}") + 2) {
         fwrite(rest, 1, (size_t)(marker - rest), stream);

@@ -1,10 +1,11 @@
-/* `kmodel report --format html`: one self-contained page. */
+/* The report as one self-contained page. */
 #pragma once
 
-#include "cli/session.h"
+#include <stdio.h>
 
-/*
- * Writes the page. The session's document holds the report as the other formats show it, and the
- * view is ranked as there.
- */
-void write_page(struct session *session, const struct km_view *view, FILE *stream);
+#include "views/chart.h"
+#include "views/document.h"
+
+/* Writes the page, which ends with the blocks of `listings`. What goes wrong is added to those. */
+void write_page(const struct km_view *view, struct document *listings,
+                const struct chart_options *chart, FILE *stream);

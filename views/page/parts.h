@@ -2,10 +2,12 @@
 #pragma once
 
 #include "analysis/checks/validation.h"
-#include "views/page/page.h"
+#include "views/chart.h"
+#include "views/render/render.h"
 
 struct page {
-    struct session *session;
+    struct document *listings;
+    const struct chart_options *chart;
     const struct km_view *view; /* the kernel at index i is the page's "#k" i + 1 */
     FILE *stream;
     struct km_checks checks;
@@ -15,8 +17,8 @@ struct page {
  */
 void put(const struct page *page, const char *format, ...);
 
-/* Writes what `add` would add to the session's document for this view. */
-void put_blocks(const struct page *page, void (*add)(struct session *, const struct km_view *),
+/* Writes what `add` would add to a document for this view. */
+void put_blocks(const struct page *page, void (*add)(struct document *, const struct km_view *),
                 const struct km_view *view);
 
 /* A bar that is filled to that share. */
@@ -25,7 +27,7 @@ void put_meter(const struct page *page, double share);
 void put_kernel_table(const struct page *page, const struct table *table);
 void put_chart(const struct page *page);
 void put_checks(const struct page *page, const struct km_check *checks, size_t count, bool named);
-void put_memory(const struct page *page, const struct km_kernel *kernel);
+void put_memory(const struct page *page, const struct km_result *kernel);
 void put_curves(const struct page *page, const struct km_limits *sm, const struct km_block *block);
 
 /* Every kernel's own part, as text that the browser parses only when that kernel is opened. */

@@ -23,16 +23,13 @@ void put(const struct page *page, const char *format, ...)
     va_end(arguments);
 }
 
-void put_blocks(const struct page *page, void (*add)(struct session *, const struct km_view *),
+void put_blocks(const struct page *page, void (*add)(struct document *, const struct km_view *),
                 const struct km_view *view)
 {
-    struct session *session = page->session;
-    const struct document report = session->document;
-    session->document = (struct document){0};
-    add(session, view);
-    render_html_blocks(&session->document, page->stream);
-    document_free(&session->document);
-    session->document = report;
+    struct document document = {page->listings->audience};
+    add(&document, view);
+    render_html_blocks(&document, page->stream);
+    document_free(&document);
 }
 
 void put_meter(const struct page *page, double share)
@@ -54,7 +51,7 @@ void put_checks(const struct page *page, const struct km_check *checks, size_t c
         if (named)
             put(page, "<td>%s",
                 check->kernel ? check->kernel->label
-                              : km_device_title(&page->view->profile->devices[check->device]));
+                              : km_device_title(&page->view->analysis->devices[check->device]));
         put(page, "<td>%s<td class=n>%s<td class=n>%s<td><span class='verdict %s'>%s</span><td>%s",
             check->name, km_show(check->predicted, check->unit).text,
             km_show(check->measured, check->unit).text, km_verdict_name(check->verdict),

@@ -27,10 +27,11 @@ void put_kernel_table(const struct page *page, const struct table *table)
     put(page, "<tbody>\n");
     /* The table has a row for each kernel of the view that was measured, with its label first. */
     for (size_t i = 0, row = 0; i < page->view->count; i++) {
-        const struct km_kernel *kernel = page->view->groups[i].kernel;
+        const struct km_result *kernel = page->view->groups[i].kernel;
         if (!kernel->roofline)
             continue;
-        put(page, "<tr><td><a href=#k%z title=\"%s\">%s</a>", i + 1, kernel->name, kernel->label);
+        put(page, "<tr><td><a href=#k%z title=\"%s\">%s</a>", i + 1, kernel->facts->name,
+            kernel->label);
         for (size_t column = 1; column < layout.count; column++)
             put_cell(page, &layout, row, column);
         put(page, "\n");

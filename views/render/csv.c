@@ -20,7 +20,7 @@ static void write_row(FILE *stream, const struct table *table, const struct cell
 {
     const char *separator = "";
     for (size_t i = 0; i < table->column_count; i++) {
-        if (!table->columns[i].key)
+        if (!table->columns[i].key || table->columns[i].flags & COLUMN_NOT_CSV)
             continue;
         fputs_unlocked(separator, stream);
         separator = ",";

@@ -1,6 +1,7 @@
-/* The .occ document, with a further member for each table that it does not hold already. */
+/* Sources, devices and kernels with their results, then the document's records and tables. */
 #include "formats/occ/occ.h"
 #include "views/render/render.h"
+#include "views/render/results.h"
 
 static void write_table(struct km_json *json, const struct table *table)
 {
@@ -13,6 +14,8 @@ static void write_table(struct km_json *json, const struct table *table)
             const struct cell *cell = &table->cells[row * table->column_count + i];
             if (table->columns[i].key && cell->text)
                 km_json_text(json, table->columns[i].key, *cell->text ? cell->text : NULL);
+            else if (table->columns[i].flags & COLUMN_FLAG && !isnan(cell->value))
+                km_json_flag(json, table->columns[i].key, cell->value != 0);
             else if (table->columns[i].key)
                 km_json_number(json, table->columns[i].key, cell->value);
         }
@@ -21,15 +24,94 @@ static void write_table(struct km_json *json, const struct table *table)
     km_json_end_array(json);
 }
 
+static void write_records(struct km_json *json, const struct document *document,
+                          enum record_list list)
+{
+    static const char *const keys[LISTS] = {NULL, "caveats", "refusals", "advice", "verdicts"};
+    km_json_break(json);
+    km_json_array(json, keys[list]);
+    for (size_t i = 0; i < document->block_count; i++) {
+        const struct block *block = &document->blocks[i];
+        if (block->list != list)
+            continue;
+        km_json_break(json);
+        km_json_object(json, NULL);
+        km_json_text(json, "code", block->code);
+        km_json_text(json, "text", block->text);
+        if (block->kernel_count == 1)
+            km_json_number(json, "kernel_index", (double)*block->kernels);
+        km_json_array(json, "kernel_indexes");
+        for (size_t j = 0; j < block->kernel_count; j++)
+            km_json_number(json, NULL, (double)block->kernels[j]);
+        km_json_end_array(json);
+        km_json_end_object(json);
+    }
+    km_json_end_array(json);
+}
+
+static void write_kernel(struct km_json *json, const struct km_result *kernel, bool raw)
+{
+    const struct km_kernel *facts = kernel->facts;
+    km_json_break(json);
+    km_json_object(json, NULL);
+    km_json_text(json, "name", facts->name);
+    km_json_text(json, "mangled", facts->mangled);
+    km_json_text(json, "label", kernel->label);
+    km_json_count(json, "device", facts->device);
+    km_json_count(json, "source", facts->source);
+    km_json_text(json, "process", facts->process);
+    km_json_count(json, "rank", facts->rank);
+    km_json_text(json, "range", facts->range);
+    km_json_number(json, "launches", (double)facts->launches);
+    km_occ_write_launch(json, facts);
+    km_occ_write_counts(json, "typed", facts->typed);
+    km_occ_write_counts(json, "paper", kernel->declared);
+    write_results(json, kernel);
+    if (raw && km_kernel_has_run(facts))
+        km_occ_write_bulk(json, facts);
+    km_json_end_object(json);
+}
+
+static void write_analysis(struct km_json *json, const struct km_analysis *analysis, bool raw)
+{
+    km_json_array(json, "sources");
+    for (size_t i = 0; analysis->profile && i < analysis->profile->source_count; i++) {
+        km_json_object(json, NULL);
+        km_occ_write_source(json, &analysis->profile->sources[i]);
+        km_json_end_object(json);
+    }
+    km_json_end_array(json);
+    km_occ_write_totals(json, analysis->profile ? analysis->profile : &(struct km_profile){0});
+    km_json_array(json, "devices");
+    for (size_t i = 0; i < analysis->device_count; i++) {
+        km_json_break(json);
+        km_json_object(json, NULL);
+        km_occ_write_device(json, &analysis->devices[i]);
+        write_peaks(json, &analysis->devices[i]);
+        km_json_end_object(json);
+    }
+    km_json_end_array(json);
+    km_json_break(json);
+    km_json_array(json, "kernels");
+    for (size_t i = 0; i < analysis->count; i++)
+        write_kernel(json, &analysis->results[i], raw);
+    km_json_end_array(json);
+}
+
 void render_json(const struct rendering *rendering)
 {
+    const struct document *document = rendering->document;
     struct km_json json;
     km_json_start(&json, rendering->stream);
-    km_occ_write(&json, rendering->profile, rendering->raw);
-    for (size_t i = 0; i < rendering->document->block_count; i++) {
-        const struct table *table = rendering->document->blocks[i].table;
-        if (table && table->key)
-            write_table(&json, table);
-    }
+    km_json_text(&json, "format", KM_OCC_FORMAT);
+    km_json_count(&json, "version", 1);
+    km_json_text(&json, "kmodel", KM_VERSION);
+    km_json_break(&json);
+    write_analysis(&json, rendering->analysis, rendering->raw);
+    for (enum record_list list = LIST_CAVEATS; list < LISTS; list++)
+        write_records(&json, document, list);
+    for (size_t i = 0; i < document->block_count; i++)
+        if (document->blocks[i].table && document->blocks[i].table->key)
+            write_table(&json, document->blocks[i].table);
     km_json_finish(&json);
 }

@@ -18,7 +18,8 @@ static const struct {
 
 bool block_is_shown(const struct block *block)
 {
-    return !block->table || (!block->table->data_only && block->table->row_count);
+    return block->table ? !block->table->data_only && block->table->row_count
+                        : block->kind < BLOCK_TABLE;
 }
 
 static bool is_empty(const struct cell *cell)

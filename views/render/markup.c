@@ -48,9 +48,11 @@ void render_markup(const struct markup *markup, const struct document *document,
 {
     for (size_t i = 0; i < document->block_count; i++) {
         const struct block *block = &document->blocks[i];
-        if (!block->table)
-            write_within(markup, &markup->blocks[block->kind], block->text, stream);
-        else if (block_is_shown(block))
+        if (!block_is_shown(block))
+            continue;
+        if (block->table)
             write_table(markup, block->table, stream);
+        else
+            write_within(markup, &markup->blocks[block->kind], block->text, stream);
     }
 }

@@ -3,14 +3,14 @@
 
 #include <stdio.h>
 
-#include "model/profile/profile.h"
+#include "analysis/analysis.h"
 #include "views/document.h"
 
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_LATEX, FORMAT_HTML };
 
 struct rendering {
     const struct document *document;
-    const struct km_profile *profile;
+    const struct km_analysis *analysis;
     bool raw; /* JSON includes the bulky facts */
     FILE *stream;
 };
@@ -28,7 +28,7 @@ void write_html_text(FILE *stream, const char *text);
 
 bool block_is_shown(const struct block *block);
 
-enum { MOST_COLUMNS = 64, COLUMN_GAP = 2 };
+enum { COLUMN_GAP = 2 };
 
 /* The columns of a table that are worth showing. */
 struct layout {

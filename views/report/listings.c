@@ -1,12 +1,10 @@
-/* The long listings: details, raw metrics, launches and settings. For CSV, the last asked for wins.
- */
+#include "views/report/listings.h"
+
 #include <string.h>
 
 #include "formats/occ/occ.h"
 #include "model/metrics/details.h"
-#include "support/pattern.h"
 #include "views/describe.h"
-#include "views/report/report.h"
 
 #define WHOSE_COLUMNS                                                                              \
     {NULL, "kernel"}, {NULL, "grid"},                                                              \
@@ -25,21 +23,20 @@ static void add_row(struct table *table, const struct cell whose[WHOSE_COUNT],
 }
 
 /* Starts a kernel's part of a listing, and fills in the cells that say whose its rows are. */
-static struct table *start(struct session *session, struct table *table,
-                           const struct km_kernel *kernel, const char *key,
+static struct table *start(struct document *document, const struct km_view *view,
+                           struct table *table, const struct km_result *kernel, const char *key,
                            const struct column *columns, size_t count,
                            struct cell whose[WHOSE_COUNT])
 {
-    struct document *document = &session->document;
-    whose[0] = text_cell(kernel->name);
-    whose[1] = text_cell(describe_dimensions(document, kernel->launch.grid));
-    whose[2] = text_cell(describe_dimensions(document, kernel->launch.block));
+    whose[0] = text_cell(kernel->facts->name);
+    whose[1] = text_cell(describe_dimensions(document, kernel->facts->launch.grid));
+    whose[2] = text_cell(describe_dimensions(document, kernel->facts->launch.block));
     return document->data =
-               session_part(session, table, describe_kernel(document, &session->profile, kernel),
-                            key, columns, count);
+               document_part(document, table, describe_kernel(document, view->analysis, kernel),
+                             key, columns, count);
 }
 
-void add_details(struct session *session, const struct km_view *view)
+void add_details(struct document *document, const struct km_view *view, bool explained)
 {
     static const struct column columns[] = {WHOSE_COLUMNS,
                                             {"Section", NULL, KM_UNIT_TEXT},
@@ -49,44 +46,41 @@ void add_details(struct session *session, const struct km_view *view)
                                             {"Meaning", "meaning", KM_UNIT_TEXT, COLUMN_PROSE}};
     struct table *table = NULL;
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
+        const struct km_result *kernel = view->groups[i].kernel;
         struct km_detail details[KM_MOST_DETAILS];
         struct cell whose[WHOSE_COUNT];
-        const size_t count =
-            km_kernel_details(kernel, &view->profile->devices[kernel->device], details);
-        table = start(session, table, kernel, "details", columns,
-                      KM_COUNT(columns) - !session->options->report.explain, whose);
+        const size_t count = km_kernel_details(kernel, kernel->gpu, details);
+        table = start(document, view, table, kernel, "details", columns,
+                      KM_COUNT(columns) - !explained, whose);
         for (const struct km_detail *detail = details; detail < details + count; detail++) {
             const bool continues =
                 detail > details && strcmp(detail->section, detail[-1].section) == 0;
             add_row(table, whose,
                     (struct cell[]){
                         text_cell(continues ? "" : detail->section), text_cell(detail->section),
-                        text_cell(km_profile_text(&session->profile, detail->name)),
+                        text_cell(document_text(document, "%s", detail->name)),
                         unit_cell(detail->value, detail->unit), text_cell(detail->meaning)});
         }
     }
 }
 
-bool add_raw_metrics(struct session *session, const struct km_view *view)
+void add_raw_metrics(struct document *document, const struct km_view *view,
+                     const struct km_pattern *pattern)
 {
     static const struct column columns[] = {
         WHOSE_COLUMNS, {"Metric", "metric", KM_UNIT_TEXT}, {"Value", "value", KM_UNIT_TEXT}};
-    struct km_pattern pattern;
-    if (!km_pattern_init(&pattern, session->options->output.raw, &session->error))
-        return km_fail_at(&session->error, "--raw");
     struct table *table = NULL;
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
+        const struct km_result *kernel = view->groups[i].kernel;
         struct cell whose[WHOSE_COUNT];
         bool started = false;
-        for (size_t j = 0; j < kernel->typical.metric_count; j++) {
-            const struct km_metric *metric = &kernel->typical.metrics[j];
-            if (!km_pattern_matches(&pattern, metric->name->text))
+        for (size_t j = 0; j < kernel->facts->typical.metric_count; j++) {
+            const struct km_metric *metric = &kernel->facts->typical.metrics[j];
+            if (!km_pattern_matches(pattern, metric->name->text))
                 continue;
             table = started ? table
-                            : start(session, table, kernel, "metrics", columns, KM_COUNT(columns),
-                                    whose);
+                            : start(document, view, table, kernel, "metrics", columns,
+                                    KM_COUNT(columns), whose);
             started = true;
             add_row(table, whose,
                     (struct cell[]){text_cell(metric->name->text),
@@ -94,42 +88,40 @@ bool add_raw_metrics(struct session *session, const struct km_view *view)
                                                  : unit_cell(metric->value, KM_UNIT_EXACT)});
         }
     }
-    km_pattern_free(&pattern);
     if (!table)
-        document_say(&session->document, BLOCK_NOTE, "No metric of the input matches \"%s\".",
-                     pattern.text);
-    return true;
+        document_record(document, LIST_CAVEATS, "no_such_metric", NULL,
+                        "No metric of the input matches \"%s\".", pattern->text);
 }
 
-void add_launches(struct session *session, const struct km_view *view)
+void add_launches(struct document *document, const struct km_view *view)
 {
     static const struct column columns[] = {
         WHOSE_COLUMNS, {"Launch", "launch", KM_UNIT_COUNT}, {"Time", "seconds", KM_UNIT_SECONDS}};
     struct table *table = NULL;
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
+        const struct km_result *kernel = view->groups[i].kernel;
         struct cell whose[WHOSE_COUNT];
-        table = start(session, table, kernel, "launches", columns, KM_COUNT(columns), whose);
-        for (size_t j = 0; j < kernel->duration_count; j++)
+        table = start(document, view, table, kernel, "launches", columns, KM_COUNT(columns), whose);
+        for (size_t j = 0; j < kernel->facts->duration_count; j++)
             add_row(table, whose,
                     (struct cell[]){number_cell((double)j + 1),
-                                    number_cell(kernel->durations_ns[j] / 1e9)});
+                                    number_cell(kernel->facts->durations_ns[j] / 1e9)});
     }
 }
 
-void add_settings(struct session *session)
+void add_settings(struct document *document, const struct km_view *view)
 {
     static const struct column columns[] = {{NULL, "source"},
                                             {"Setting", "setting", KM_UNIT_TEXT},
                                             {"Value", "value", KM_UNIT_TEXT, COLUMN_PROSE}};
     struct table *table = NULL;
-    for (size_t i = 0; i < session->profile.source_count; i++) {
-        const struct km_source *source = &session->profile.sources[i];
+    for (size_t i = 0; i < view->analysis->profile->source_count; i++) {
+        const struct km_source *source = &view->analysis->profile->sources[i];
         const struct km_setting own[] = {{"format", source->format},
                                          {"caches", km_occ_caches[source->cache]},
                                          {"timed by", km_occ_timings[source->timing]}};
-        table = session->document.data =
-            session_part(session, table, source->name, NULL, columns, KM_COUNT(columns));
+        table = document->data =
+            document_part(document, table, source->name, NULL, columns, KM_COUNT(columns));
         for (size_t j = 0; j < KM_COUNT(own) + source->setting_count; j++) {
             const struct km_setting *setting =
                 j < KM_COUNT(own) ? &own[j] : &source->settings[j - KM_COUNT(own)];

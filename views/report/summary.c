@@ -1,12 +1,13 @@
-/* Where the time went, and what to try. */
+#include "views/report/summary.h"
+
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "analysis/findings/findings.h"
 #include "model/profile/names.h"
 #include "model/roofline/roofline.h"
 #include "views/describe.h"
-#include "views/report/report.h"
 
 /* People are shown only the findings that save the most. */
 enum { MOST_SHOWN_FINDINGS = 8 };
@@ -46,24 +47,23 @@ static const char *describe_bound(const struct km_roofline *roofline, bool for_p
                                                  : km_bound_name(roofline->bound);
 }
 
-static void add_kernel(struct session *session, struct table *table, const struct km_view *view,
+static void add_kernel(struct document *document, struct table *table, const struct km_view *view,
                        const struct km_group *group)
 {
-    struct document *document = &session->document;
-    const struct km_kernel *kernel = group->kernel;
-    const struct km_device *device = &view->profile->devices[kernel->device];
+    const struct km_result *kernel = group->kernel;
+    const struct km_device *device = kernel->gpu;
     const struct km_times *seconds = &kernel->seconds;
-    const bool for_people = session_is_for_people(session);
+    const bool for_people = document->audience.people;
     const double unless_several = for_people && seconds->launches == 1 ? NAN : 0;
     const double unless_ranks = group->ranks > 1 ? 0 : NAN;
     const struct km_launch_ceiling ceiling = km_launch_ceiling_of(kernel, device);
     const char *reason;
-    add_kernel_row(table, view->profile, kernel,
+    add_kernel_row(table, view->analysis, kernel,
                    (struct cell[KM_COUNT(kernel_columns) - KERNEL_COLUMN_COUNT]){
-                       text_cell(kernel->range),
-                       text_cell(describe_dimensions(document, kernel->launch.grid)),
-                       text_cell(describe_dimensions(document, kernel->launch.block)),
-                       number_cell((double)kernel->launches),
+                       text_cell(kernel->facts->range),
+                       text_cell(describe_dimensions(document, kernel->facts->launch.grid)),
+                       text_cell(describe_dimensions(document, kernel->facts->launch.block)),
+                       number_cell((double)kernel->facts->launches),
                        number_cell(seconds->total),
                        number_cell(seconds->total / view->seconds),
                        number_cell(seconds->min + unless_several),
@@ -84,17 +84,17 @@ static void add_kernel(struct session *session, struct table *table, const struc
                    });
 }
 
-void add_summary(struct session *session, const struct km_view *view)
+void add_summary(struct document *document, const struct km_view *view)
 {
     struct table *table =
-        document_table(&session->document, "summary", kernel_columns, KM_COUNT(kernel_columns));
-    const size_t rows = session_top(session, view);
+        document_table(document, "summary", kernel_columns, KM_COUNT(kernel_columns));
+    const size_t rows = rows_to_show(document, view);
     for (size_t i = 0; i < rows; i++)
         if (view->groups[i].kernel->roofline)
-            add_kernel(session, table, view, &view->groups[i]);
+            add_kernel(document, table, view, &view->groups[i]);
 }
 
-void add_transfers(struct session *session)
+void add_transfers(struct document *document, const struct km_view *view)
 {
     static const char *const titles[KM_DIRECTIONS] = {"host to device",   "device to host",
                                                       "device to device", "peer to peer",
@@ -104,9 +104,9 @@ void add_transfers(struct session *session)
                                             {"Bytes", NULL, KM_UNIT_BYTES},
                                             {"Total", NULL, KM_UNIT_SECONDS},
                                             {"Rate", NULL, KM_UNIT_BANDWIDTH}};
-    struct table *table = document_table(&session->document, NULL, columns, KM_COUNT(columns));
+    struct table *table = document_table(document, NULL, columns, KM_COUNT(columns));
     for (int direction = 0; direction < KM_DIRECTIONS; direction++) {
-        const struct km_transfers *transfers = &session->profile.transfers[direction];
+        const struct km_transfers *transfers = &view->analysis->profile->transfers[direction];
         if (transfers->count)
             table_add(table,
                       (struct cell[KM_COUNT(columns)]){
@@ -119,7 +119,7 @@ void add_transfers(struct session *session)
 /* Findings */
 
 struct ranked {
-    const struct km_kernel *kernel;
+    const struct km_result *kernel;
     struct km_finding finding;
     double seconds;
     size_t order;
@@ -135,10 +135,10 @@ static int most_saving_first(const void *a, const void *b)
 }
 
 /* The command that opens the kernel in Nsight Compute's source view. */
-static const char *source_view_command(struct document *document, const struct km_kernel *kernel)
+static const char *source_view_command(struct document *document, const struct km_result *kernel)
 {
     /* Any other character becomes a dot, which matches it and means nothing to a shell. */
-    const struct km_substring base = km_base_name(kernel->name);
+    const struct km_substring base = km_base_name(kernel->facts->name);
     char name[KM_SHORT_NAME_BYTES];
     snprintf(name, sizeof name, "%.*s", (int)base.length, base.text);
     for (char *at = name; *at; at++)
@@ -147,12 +147,12 @@ static const char *source_view_command(struct document *document, const struct k
                          "ncu --set full --import-source on -k regex:%s -c 1 -o out PROGRAM", name);
 }
 
-static void say_finding(struct document *document, const struct km_profile *profile,
+static void say_finding(struct document *document, const struct km_analysis *analysis,
                         const struct ranked *ranked, size_t number)
 {
     const struct km_finding *finding = &ranked->finding;
     document_say(document, BLOCK_LINE, "%zu. %s: %s", number,
-                 describe_kernel(document, profile, ranked->kernel), finding->title);
+                 describe_kernel(document, analysis, ranked->kernel), finding->title);
     const char *seconds =
         ranked->seconds > 0
             ? document_text(document, " (%s)", km_show(ranked->seconds, KM_UNIT_SECONDS).text)
@@ -169,7 +169,7 @@ static void say_finding(struct document *document, const struct km_profile *prof
     document_say(document, BLOCK_DETAIL, "%s", source_view_command(document, ranked->kernel));
 }
 
-static void list_findings(struct document *document, const struct km_profile *profile,
+static void list_findings(struct document *document, const struct km_analysis *analysis,
                           const struct ranked *all, size_t count)
 {
     static const struct column columns[] = {
@@ -177,7 +177,7 @@ static void list_findings(struct document *document, const struct km_profile *pr
         {NULL, "saving_seconds"}, {NULL, "advice"},  {NULL, "next_step"}};
     struct table *table = document_table(document, "findings", columns, KM_COUNT(columns));
     for (const struct ranked *ranked = all; ranked < all + count; ranked++)
-        add_kernel_row(table, profile, ranked->kernel,
+        add_kernel_row(table, analysis, ranked->kernel,
                        (struct cell[KM_COUNT(columns) - KERNEL_COLUMN_COUNT]){
                            text_cell(ranked->finding.id),
                            text_cell(document_text(document, "%s", ranked->finding.evidence)),
@@ -189,31 +189,28 @@ static void list_findings(struct document *document, const struct km_profile *pr
                                          : NULL)});
 }
 
-void add_findings(struct session *session, const struct km_view *view)
+void add_findings(struct document *document, const struct km_view *view)
 {
-    struct document *document = &session->document;
     struct ranked *all = km_alloc(KM_MOST_FINDINGS * view->count, sizeof *all);
     size_t count = 0;
     for (size_t i = 0; i < view->count; i++) {
-        const struct km_kernel *kernel = view->groups[i].kernel;
+        const struct km_result *kernel = view->groups[i].kernel;
         struct km_finding findings[KM_MOST_FINDINGS];
-        const size_t found =
-            km_kernel_findings(kernel, &view->profile->devices[kernel->device], findings);
+        const size_t found = km_kernel_findings(kernel, kernel->gpu, findings);
         for (size_t j = 0; j < found; j++, count++)
             all[count] = (struct ranked){kernel, findings[j],
                                          findings[j].gain * fmax(kernel->seconds.total, 0), count};
     }
     qsort(all, count, sizeof *all, most_saving_first);
-    if (!session_is_for_people(session)) {
-        list_findings(document, view->profile, all, count);
+    if (!document->audience.people) {
+        list_findings(document, view->analysis, all, count);
     } else if (count) {
         document_say(document, BLOCK_HEADING, "Findings");
         for (size_t i = 0; i < count && i < MOST_SHOWN_FINDINGS; i++)
-            say_finding(document, view->profile, &all[i], i + 1);
+            say_finding(document, view->analysis, &all[i], i + 1);
         if (count > MOST_SHOWN_FINDINGS)
-            document_say(document, BLOCK_LINE,
-                         "%zu smaller ones are left out; --kernel shows those of one kernel.",
-                         count - MOST_SHOWN_FINDINGS);
+            document_say(document, BLOCK_LINE, "%zu smaller ones are left out%s",
+                         count - MOST_SHOWN_FINDINGS, document_hint(document, "more_findings"));
     }
     free(all);
 }

@@ -1,6 +1,7 @@
-/* The parts of a document that are there for scripts. Opening one works them out again. */
-#include "formats/occ/occ.h"
+#include "views/render/results.h"
+
 #include "model/occupancy/advice.h"
+#include "support/memory.h"
 
 /* FP64, FP32 and FP16 are always named; a tensor type only where it has a value. */
 static bool is_listed(int precision, double value)
@@ -35,14 +36,14 @@ static void write_ridges(struct km_json *json, const struct km_roofs *roofs)
     km_json_end_object(json);
 }
 
-void km_occ_write_peaks(struct km_json *json, const struct km_device *device)
+void write_peaks(struct km_json *json, const struct km_device *device)
 {
     const struct km_roofs roofs = km_nominal_roofs(device);
     write_roofs(json, &roofs);
     write_ridges(json, &roofs);
 }
 
-static void write_advice(struct km_json *json, const struct km_kernel *kernel,
+static void write_advice(struct km_json *json, const struct km_result *kernel,
                          const struct km_device *device)
 {
     struct km_advice advice;
@@ -58,7 +59,7 @@ static void write_advice(struct km_json *json, const struct km_kernel *kernel,
     km_json_end_object(json);
 }
 
-static void write_occupancy(struct km_json *json, const struct km_kernel *kernel,
+static void write_occupancy(struct km_json *json, const struct km_result *kernel,
                             const struct km_device *device)
 {
     const struct km_occupancy *occupancy = &kernel->occupancy;
@@ -155,10 +156,9 @@ static void write_roofline(struct km_json *json, const struct km_roofline *roofl
     km_json_end_object(json);
 }
 
-void km_occ_write_results(struct km_json *json, const struct km_kernel *kernel,
-                          const struct km_device *device)
+void write_results(struct km_json *json, const struct km_result *kernel)
 {
-    write_occupancy(json, kernel, device);
+    write_occupancy(json, kernel, kernel->gpu);
     if (!kernel->roofline) {
         static const char *const unknown[] = {"seconds", "flops", "bytes", "roofline"};
         for (size_t i = 0; i < KM_COUNT(unknown); i++)

@@ -1,0 +1,50 @@
+#include "cli/hints.h"
+
+#include "support/text.h"
+
+/* In the order of their codes. */
+static const char *const hints[][2] = {
+    {"above_roof", "`kmodel validate` looks for the cause."},
+    {"assumed_registers", "--regs sets them, and `nvcc -Xptxas -v` prints them."},
+    {"best_block", "--block sets it."},
+    {"bound_block", "--block sets it."},
+    {"gate_needs_block", "; give --block"},
+    {"gate_needs_registers", "; give --regs"},
+    {"lacks_launch", "; give them with --block, --regs and --smem."},
+    {"large_sweep", "; give it a larger step, as in 0..48K:1K"},
+    {"linked_for_what", "; give that with --device, or add `-Xptxas -v` to the build"},
+    {"many_sweeps", "; narrow it with --kernel, --device or a larger step"},
+    {"mixed", "`kmodel report --launches` lists them."},
+    {"more_findings", "; --kernel shows those of one kernel."},
+    {"new_architecture", "; upgrade it, or give a file with [limits] as --device."},
+    {"no_architecture", "; give it with --device."},
+    {"no_bytes", "Add dram__bytes.sum to ncu's metrics, or give your own with --expect."},
+    {"no_counts", "Where counters are allowed, --measure or `ncu --set roofline` counts them; "
+                  "--expect takes your own."},
+    {"no_dynamic_shared", "; --dynamic-smem sets it."},
+    {"no_flops", "Where counters are allowed, --measure or `ncu --set roofline` counts them; "
+                 "--expect takes your own."},
+    {"no_kernel_in_process", "; leave out --process to see them all"},
+    {"no_kernel_in_range", "; leave out --range to see them all"},
+    {"no_kernel_of_name", "; leave out --kernel to see them all"},
+    {"no_kernel_on_device", "; leave out --device"},
+    {"no_kernel_to_expect", "; --expect takes a name that `kmodel report` lists"},
+    {"no_peak", "Name the GPU, or a file that describes it, with --device."},
+    {"no_such_unit", "; `kmodel roofline --device NAME` lists those that it has."},
+    {"no_verdict", "`kmodel report --details --measure` collects them."},
+    {"not_saved", "Check the binary, or give --regs and --smem."},
+    {"pick_one", "; --kernel and --device pick one."},
+    {"ptx_only", "Compile for the architecture, or give --regs and --smem."},
+    {"rounded", "; give --smem, or export it with ncu's --print-units base."},
+    {"run_is_fixed", "; --block and its like apply to compiled code, so leave them out"},
+    {"some_flops",
+     "--measure counts them, and so does `ncu --set full`, if you give its report and not a CSV."},
+};
+
+const char *hint_for(const char *code)
+{
+    for (size_t i = 0; i < KM_COUNT(hints); i++)
+        if (km_text_equal(hints[i][0], code))
+            return hints[i][1];
+    return NULL;
+}

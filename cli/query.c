@@ -1,0 +1,72 @@
+#include "cli/query.h"
+
+#include <stdlib.h>
+
+#include "cli/declared.h"
+#include "model/device.h"
+#include "support/pattern.h"
+
+static bool load_devices(const char *const *names, size_t count, struct km_arena *arena,
+                         struct km_query *query, struct km_error *error)
+{
+    struct km_device *devices = km_arena_alloc(arena, count, sizeof *devices);
+    query->devices = devices;
+    query->device_count = count;
+    for (size_t i = 0; i < count; i++)
+        if (!km_device_load(names[i], &devices[i], error))
+            return false;
+    return true;
+}
+
+static bool check_pattern(const char *option, const char *text, struct km_error *error)
+{
+    struct km_pattern pattern = {0};
+    const bool sound = !text || km_pattern_init(&pattern, text, error);
+    km_pattern_free(&pattern);
+    return sound || km_fail_at(error, "%s", option);
+}
+
+bool query_from_options(const struct options *options, enum km_device_use use,
+                        struct km_arena *arena, struct km_query *query, struct km_error *error)
+{
+    const struct input_options *input = &options->input;
+    *query = (struct km_query){
+        {input->kernels.items, input->kernels.count, input->process, input->range}, .use = use};
+    for (int part = 0; part < KM_LAUNCH_PARTS; part++)
+        query->launch[part] = options->launch.set[part];
+    if (query->launch[KM_SET_SHARED].given && query->launch[KM_SET_DYNAMIC_SHARED].given)
+        return km_fail(error,
+                       "--smem is the total and --dynamic-smem a part of it; give one of them");
+    for (size_t i = 0; i < input->kernels.count; i++)
+        if (!check_pattern("--kernel", input->kernels.items[i], error))
+            return false;
+    return check_pattern("--process", input->process, error) &&
+           check_pattern("--range", input->range, error) &&
+           check_pattern("--raw", options->output.raw, error) &&
+           check_points(&options->counts.points, error) &&
+           parse_expectations(&options->counts.expectations, arena, query, error) &&
+           load_devices(input->devices.items, input->devices.count, arena, query, error);
+}
+
+bool query_default_devices(const char *const *common, struct km_arena *arena,
+                           struct km_query *query, struct km_error *error)
+{
+    struct km_device *gpus = NULL;
+    size_t present = 0;
+    size_t count = 0;
+    struct km_error absent;
+    if (query->device_count)
+        return true;
+    query->default_devices = true;
+    if (!present_gpus(&gpus, &present, &absent))
+        present = 0;
+    for (size_t i = 0; i < present; i++)
+        if (!count || !km_device_equal(&gpus[i], &gpus[count - 1]))
+            gpus[count++] = gpus[i];
+    query->devices = count ? km_arena_copy(arena, gpus, count, sizeof *gpus) : NULL;
+    query->device_count = count;
+    free(gpus);
+    while (!present && common[count])
+        count++;
+    return present || load_devices(common, count, arena, query, error);
+}

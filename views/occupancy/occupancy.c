@@ -1,0 +1,123 @@
+#include "views/occupancy/occupancy.h"
+
+#include "analysis/launches/gate.h"
+#include "analysis/launches/traits.h"
+#include "support/text.h"
+#include "views/describe.h"
+#include "views/occupancy/advice.h"
+#include "views/occupancy/failure.h"
+#include "views/occupancy/notes.h"
+
+/* Further launches of a table are counted, not explained one by one. */
+enum { MOST_EXPLAINED = 8 };
+
+static const char *subject_of(struct document *document, const struct km_result *kernel)
+{
+    const char *device = describe_device(document, kernel->gpu);
+    const bool typed =
+        !kernel->facts->mangled && km_text_equal(kernel->facts->name, KM_TYPED_LAUNCH);
+    return typed ? device : document_text(document, "%s on %s", kernel->label, device);
+}
+
+/* People are told why the first `told` of them fail. Returns how many do. */
+static size_t say_failures(struct document *document, const struct km_view *view, size_t told)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        if (km_cannot_launch(kernel) && (count++ < told || !document->audience.people))
+            say_failure(document, subject_of(document, kernel), kernel);
+    }
+    if (count > told && told)
+        document_say(document, BLOCK_LINE, "%zu more cannot launch%s", count - told,
+                     document_hint(document, "pick_one"));
+    return count;
+}
+
+static void say_each(struct document *document, const struct km_view *view,
+                     const struct launch_wishes *wishes)
+{
+    for (size_t i = 0; i < view->count && i < MOST_EXPLAINED; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        if (kernel->occupancy.blocks_per_sm)
+            say_launch(document, subject_of(document, kernel), kernel, wishes->blocks_per_sm);
+        else if (km_cannot_launch(kernel) && document->audience.people)
+            say_failure(document, subject_of(document, kernel), kernel);
+        if (wishes->explain)
+            say_arithmetic(document, kernel);
+    }
+    if (view->count > MOST_EXPLAINED)
+        document_say(document, BLOCK_NOTE, "Only the first %d are explained%s", MOST_EXPLAINED,
+                     document_hint(document, "pick_one"));
+}
+
+static bool say_gate(struct document *document, const struct km_view *view, double least)
+{
+    static const struct km_caveat verdicts[KM_GATES] = {
+        [KM_GATE_BELOW] = {"gate_missed", "too low"},
+        [KM_GATE_UNKNOWN] = {"gate_unknown", "unknown"},
+        [KM_GATE_UNLINKED] = {"gate_unlinked",
+                              "not final until the code is linked; check the linked file"},
+        [KM_GATE_NEEDS_REGISTERS] = {"gate_needs_registers",
+                                     "high enough only with the assumed registers"},
+        [KM_GATE_NEEDS_BLOCK] = {"gate_needs_block", "high enough at some block sizes only"}};
+    const struct km_shown mark = km_show(least, KM_UNIT_PERCENT);
+    size_t counts[KM_GATES] = {0};
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        const enum km_gate gate = km_gate_of(kernel, least);
+        if (counts[gate]++ < MOST_EXPLAINED && gate == KM_GATE_BELOW && view->count > 1)
+            document_say(document, BLOCK_ASIDE, "%s has %s", subject_of(document, kernel),
+                         km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT).text);
+    }
+    for (enum km_gate gate = KM_GATE_BELOW; gate < KM_GATES; gate++) {
+        if (!counts[gate])
+            continue;
+        size_t *indexes = km_arena_alloc(&document->arena, counts[gate], sizeof *indexes);
+        struct block *block = document_record(
+            document, LIST_VERDICTS, verdicts[gate].code, NULL,
+            "%zu of %zu launches miss%s the gate of %s: the occupancy is %s", counts[gate],
+            view->count, counts[gate] == 1 ? "es" : "", mark.text, verdicts[gate].text);
+        for (size_t i = 0; i < view->count; i++)
+            if (km_gate_of(view->groups[i].kernel, least) == gate)
+                indexes[block->kernel_count++] = view->groups[i].kernel->index;
+        block->kernels = indexes;
+        block->kind = BLOCK_ASIDE;
+    }
+    const bool incomplete = view->analysis->profile->incomplete;
+    if (incomplete)
+        document_record(document, LIST_VERDICTS, "gate_incomplete", NULL,
+                        "the gate of %s is not met while a part of the input cannot be read",
+                        mark.text)
+            ->kind = BLOCK_ASIDE;
+    else if (counts[KM_GATE_PASSES] == view->count)
+        document_record(document, LIST_VERDICTS, "gate_met", NULL,
+                        "every launch meets the gate of %s", mark.text)
+            ->kind = BLOCK_HIDDEN;
+    return !incomplete && counts[KM_GATE_PASSES] == view->count;
+}
+
+bool describe_launches(struct document *document, const struct km_view *view,
+                       const struct launch_wishes *wishes)
+{
+    const struct km_query *query = &view->analysis->parts->query;
+    const struct km_result *first = view->groups[0].kernel;
+    const bool swept = km_query_launches(query) > 1;
+    const bool single = view->count == 1 && first->has_occupancy;
+    bool one_device = true;
+    for (size_t i = 0; i < view->count; i++)
+        one_device &= view->groups[i].kernel->gpu == first->gpu;
+    if (one_device && !single)
+        document_say(document, BLOCK_LINE, "%s", describe_device(document, first->gpu));
+    if (!wishes->no_table)
+        add_launch_table(document, view, wishes)->data_only = single && !wishes->table_always;
+    if (single || wishes->explain)
+        say_each(document, view, wishes);
+    const size_t failures =
+        say_failures(document, view, single || swept || wishes->explain ? 0 : MOST_EXPLAINED);
+    say_assumptions(document, view);
+
+    /* A sweep, or a look over devices that nobody named, fails only if nothing in it can launch. */
+    const bool launches = swept || query->default_devices ? failures < view->count : !failures;
+    return (!(wishes->least > 0) || say_gate(document, view, wishes->least)) && launches;
+}
