@@ -104,6 +104,14 @@ struct km_calibration {
     struct km_list dram_gbs; /* the DRAM bandwidth reached with each */
 };
 
+/* Measured figures that a prediction of time needs. */
+struct km_pace {
+    double launch_cycles; /* how long a kernel that does nothing takes */
+    double block_cycles;  /* how long a block that loads once from DRAM holds its place */
+    double dram_share;    /* of the pins' bandwidth, that a streaming kernel reaches */
+    double fp32_product_share, tensor_product_share; /* of the peak, in large library products */
+};
+
 /* A product, or a bare architecture. A field outside `limits` is 0 or empty when unknown. */
 struct km_device {
     char id[64];    /* "h100-sxm5-80gb", "sm_90" */
@@ -123,11 +131,15 @@ struct km_device {
     bool integrated; /* shares the CPU's memory, and misreports its clock and bus */
     double memory_bytes;
     double l2_bytes;
+    double l2_slice_bytes;
+    double l2_bytes_per_cycle; /* that one slice returns */
     double dram_bandwidth;
-    double l1_bytes_per_cycle;             /* per SM */
+    bool inband_ecc;           /* ECC is on by default, and its bytes share the bus with the data */
+    double l1_bytes_per_cycle; /* per SM */
     double flops_per_cycle[KM_PRECISIONS]; /* per SM, dense; a fused multiply-add is two */
     double tensor_flops_per_instruction;   /* where every tensor instruction does the same */
     bool hfma_constants; /* the compiler loads constants with FP16 multiply-adds */
+    struct km_pace pace;
     struct km_calibration calibration;
     char source[512];
     char unconfirmed[256]; /* the keys that no public source confirms */
@@ -208,7 +220,7 @@ struct km_roofs {
     double bandwidth[KM_LEVELS]; /* bytes/s */
 };
 
-/* The datasheet's roofs. */
+/* The datasheet's roofs. No datasheet gives the L2 cache's clock, so it is taken as the SMs'. */
 KM_API struct km_roofs km_nominal_roofs(const struct km_device *device);
 
 /* The FLOP/s that work of this intensity can reach. */

@@ -1,6 +1,7 @@
 #include "model/device.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,8 @@
 #define FIELD(member) offsetof(struct km_device, member), sizeof(((struct km_device *)0)->member)
 #define TEXT(name, member) "device", name, name, KM_KEY_TEXT, FIELD(member), 0, 0, 1
 #define LIMIT(name, member, max) "limits", name, name, KM_KEY_INT, FIELD(limits.member), 1, max, 1
+#define TIMING(member, min, max)                                                                   \
+    "timing", #member, #member, KM_KEY_NUMBER, FIELD(pace.member), min, max, 1
 #define RATE(name, precision)                                                                      \
     "flops_per_cycle", name, name "_flops_per_cycle", KM_KEY_NUMBER,                               \
         FIELD(flops_per_cycle[precision]), 1, 1e6, 1
@@ -38,6 +41,11 @@ const struct km_device_key km_device_keys[] = {
     {"memory", "l2_mib", "l2_bytes", KM_KEY_NUMBER, FIELD(l2_bytes), 0.125, 4096, 0x1p20},
     {"memory", "l1_bytes_per_cycle", "l1_bytes_per_cycle", KM_KEY_NUMBER, FIELD(l1_bytes_per_cycle),
      8, 4096, 1},
+    {"memory", "l2_slice_kib", "l2_slice_bytes", KM_KEY_NUMBER, FIELD(l2_slice_bytes), 16, 65536,
+     1024},
+    {"memory", "l2_bytes_per_cycle", "l2_bytes_per_cycle", KM_KEY_NUMBER, FIELD(l2_bytes_per_cycle),
+     8, 4096, 1},
+    {"memory", "inband_ecc", "inband_ecc", KM_KEY_FLAG, FIELD(inband_ecc), 0, 0, 1},
     {"memory", "integrated", "integrated", KM_KEY_FLAG, FIELD(integrated), 0, 0, 1},
 
     {RATE("fp64", KM_FP64)},
@@ -74,6 +82,12 @@ const struct km_device_key km_device_keys[] = {
      0, 0, 1},
     {"counters", "flops_per_tensor_instruction", "flops_per_tensor_instruction", KM_KEY_NUMBER,
      FIELD(tensor_flops_per_instruction), 1, 1e9, 1},
+
+    {TIMING(launch_cycles, 1, 1e6)},
+    {TIMING(block_cycles, 1, 1e6)},
+    {TIMING(dram_share, 0.05, 1)},
+    {TIMING(fp32_product_share, 0.05, 1)},
+    {TIMING(tensor_product_share, 0.05, 1)},
 
     {"calibration", "launch_us", "launch_seconds", KM_KEY_NUMBER, FIELD(calibration.launch_seconds),
      0, 1e6, 1e-6},
@@ -165,6 +179,12 @@ double km_device_bus_bytes(const struct km_device *device)
 double km_device_bus_bandwidth(const struct km_device *device)
 {
     return km_device_bus_bytes(device) * device->dram_hz;
+}
+
+double km_device_l2_bytes(const struct km_device *device)
+{
+    const double slices = device->l2_slice_bytes ? device->l2_bytes / device->l2_slice_bytes : 0;
+    return round(slices) * device->l2_bytes_per_cycle;
 }
 
 bool km_device_has_limits(const struct km_device *device)

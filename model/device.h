@@ -38,6 +38,9 @@ double km_device_bus_bytes(const struct km_device *device);
 /* Bytes per second by memory clock and bus width, or 0 where those are unknown or misreported. */
 double km_device_bus_bandwidth(const struct km_device *device);
 
+/* The most bytes that the L2 cache returns to the SMs in one of its cycles, or 0 if unknown. */
+double km_device_l2_bytes(const struct km_device *device);
+
 /* Whether the per-SM limits are complete and consistent, so that occupancy can be computed. */
 bool km_device_has_limits(const struct km_device *device);
 

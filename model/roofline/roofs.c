@@ -18,7 +18,7 @@ struct km_roofs km_nominal_roofs(const struct km_device *device)
     }
     roofs.bandwidth[KM_DRAM] = known(device->dram_bandwidth > 0 ? device->dram_bandwidth
                                                                 : km_device_bus_bandwidth(device));
-    roofs.bandwidth[KM_L2] = NAN; /* no datasheet gives its clock */
+    roofs.bandwidth[KM_L2] = known(km_device_l2_bytes(device) * device->sm_hz);
     roofs.bandwidth[KM_L1] = known(device->sm_count * device->l1_bytes_per_cycle * device->sm_hz);
     return roofs;
 }
