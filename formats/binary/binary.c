@@ -2,6 +2,7 @@
 #include "formats/binary/binary.h"
 #include "formats/binary/containers.h"
 #include "formats/binary/images.h"
+#include "formats/binary/ptx_file.h"
 #include "formats/binary/triton.h"
 
 #include <errno.h>
@@ -19,10 +20,13 @@ const char *km_read_binary(int file, const char *path, struct km_profile *profil
     const size_t first = profile->function_count;
     const off_t size = lseek(file, 0, SEEK_END);
     struct km_binary binary = {file, size > 0 ? (uint64_t)size : 0};
+    binary.path = path ? km_arena_format(&profile->arena, "%s", path) : NULL;
     km_find_images(&binary);
     km_read_images(&binary, profile);
-    if (path && !binary.fatbin_count && profile->function_count > first)
+    if (path && !binary.fatbin_count && profile->function_count > first) {
         km_apply_triton_metadata(path, profile, first);
+        km_find_ptx_beside(path, profile, first);
+    }
     return binary.fault;
 }
 

@@ -63,7 +63,7 @@ static void find_in_elf(struct km_binary *binary, Elf *elf, struct km_extent who
         binary->fault = KM_BINARY_CUT;
     } else if (header.e_machine == EM_CUDA) {
         *KM_APPEND(binary->images, binary->image_count) =
-            (struct km_code_image){whole, KM_PLAIN, whole.size, SIZE_MAX};
+            (struct km_code_image){whole, KM_PLAIN, whole.size, .fatbin = SIZE_MAX};
     } else if (!find_in_sections(binary, elf, whole)) {
         km_find_fatbins(binary, whole, KM_FATBINS_AMONG_OTHERS);
         if (header.e_shoff)

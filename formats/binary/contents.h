@@ -28,6 +28,7 @@ struct km_code_image {
     struct km_extent extent;
     enum km_packing packing;
     uint64_t unpacked_size;
+    uint64_t entry;      /* where its header in a fat binary starts, or 0 */
     size_t fatbin;       /* the number of the fat binary that holds it */
     struct km_code code; /* as far as its entry there tells; a bare cubin has none */
     bool beside_cubin;   /* PTX whose kernels a cubin names, so that it need not be unpacked */
@@ -40,6 +41,7 @@ struct km_binary {
     uint64_t size;
     struct km_code_image *images;
     size_t image_count, fatbin_count;
+    const char *path;  /* the profile's copy; NULL if the file cannot be opened again */
     const char *fault; /* why some kernels may be missing: "is cut short" */
 };
 

@@ -242,20 +242,25 @@ static void read_sections(struct cubin *cubin)
     }
 }
 
+bool km_cubin_code(const GElf_Ehdr *header, struct km_code *code)
+{
+    const bool old_layout = header->e_ident[EI_ABIVERSION] <= OLD_LAYOUT;
+    *code = (struct km_code){.architecture = (int)(header->e_flags >> (old_layout ? 0 : 8) & 0xff),
+                             .suffix = header->e_flags & (old_layout ? 0x800 : 0x8) ? 'a' : '\0',
+                             .provisional = header->e_type == ET_REL,
+                             .stack_bytes = KM_UNKNOWN,
+                             .spill_bytes = KM_UNKNOWN};
+    return header->e_machine == EM_CUDA && header->e_ident[EI_ABIVERSION] <= NEW_LAYOUT &&
+           code->architecture > 0;
+}
+
 static bool read_header(struct cubin *cubin)
 {
     GElf_Ehdr header;
-    if (!gelf_getehdr(cubin->elf, &header) || header.e_machine != EM_CUDA ||
-        header.e_ident[EI_ABIVERSION] > NEW_LAYOUT)
+    if (!gelf_getehdr(cubin->elf, &header))
         return false;
     cubin->old_layout = header.e_ident[EI_ABIVERSION] <= OLD_LAYOUT;
-    cubin->code = (struct km_code){
-        .architecture = (int)(header.e_flags >> (cubin->old_layout ? 0 : 8) & 0xff),
-        .suffix = header.e_flags & (cubin->old_layout ? 0x800 : 0x8) ? 'a' : '\0',
-        .provisional = header.e_type == ET_REL,
-        .stack_bytes = KM_UNKNOWN,
-        .spill_bytes = KM_UNKNOWN};
-    return cubin->code.architecture > 0;
+    return km_cubin_code(&header, &cubin->code);
 }
 
 bool km_parse_cubin(char *bytes, size_t size, struct km_functions *functions)

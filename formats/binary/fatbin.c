@@ -16,7 +16,7 @@ struct entry {
     uint16_t kind, version;
     uint32_t header_size;
     uint64_t padded_size;
-    uint32_t packed_size, unused;
+    uint32_t packed_size, options_at; /* of their offset and size, from the start of the entry */
     uint16_t minor, major;
     uint32_t architecture, name_offset, name_size;
     uint64_t flags, unused_too, unpacked_size;
@@ -59,6 +59,7 @@ static struct km_code_image image_of(const struct entry *entry, uint64_t start)
 static void add_image(struct km_binary *binary, const struct entry *entry, uint64_t start)
 {
     struct km_code_image image = image_of(entry, start);
+    image.entry = start - entry->header_size;
     image.fatbin = binary->fatbin_count;
     if (!entry->architecture || entry->architecture > NEWEST_ARCHITECTURE ||
         image.extent.size > entry->padded_size || binary->image_count == MOST_IMAGES)
@@ -136,4 +137,16 @@ void km_find_fatbins(struct km_binary *binary, struct km_extent range, enum km_f
         binary->fault = KM_BINARY_CUT;
     else if (passed_data && setting != KM_FATBINS_AMONG_OTHERS)
         binary->fault = KM_BINARY_DAMAGED;
+}
+
+void km_read_ptxas_options(int file, uint64_t entry_start, char *options, size_t capacity)
+{
+    const struct km_binary binary = {file};
+    struct entry entry;
+    uint32_t place[2];
+    const bool read =
+        entry_start && read_at(&binary, &entry, sizeof entry, entry_start) && entry.options_at &&
+        read_at(&binary, place, sizeof place, entry_start + entry.options_at) &&
+        place[1] < capacity && read_at(&binary, options, place[1], entry_start + place[0]);
+    options[read ? place[1] : 0] = '\0';
 }

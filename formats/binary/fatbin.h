@@ -12,3 +12,6 @@ enum km_fatbins {
 
 /* Lists the images of the fat binaries in a range that lies inside the file. */
 void km_find_fatbins(struct km_binary *binary, struct km_extent range, enum km_fatbins setting);
+
+/* The options with which an entry's PTX is to be compiled, or "". */
+void km_read_ptxas_options(int file, uint64_t entry_start, char *options, size_t capacity);

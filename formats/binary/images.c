@@ -1,15 +1,18 @@
 /* Unpacking sets the speed, so a few threads share the images, each with buffers that it reuses. */
+#include <fcntl.h>
 #include <lz4.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "formats/binary/cubin.h"
+#include "formats/binary/fatbin.h"
 #include "formats/binary/images.h"
 #include "formats/binary/ptx.h"
+#include "formats/binary/routines.h"
+#include "support/threads.h"
 
 enum {
     MOST_IMAGE_BYTES = 1 << 30,
@@ -87,9 +90,11 @@ static const char *parse(struct worker *worker, int file, struct km_code_image *
            "kmodel";
 }
 
-/* Moves the names out of the worker's buffer. */
-static void keep(struct work *work, struct km_functions *functions, const char *fault)
+/* Moves the names, and any listings, out of the worker's buffer. */
+static void keep(struct work *work, struct worker *worker, struct km_code_image *image)
 {
+    struct km_functions *functions = &image->functions;
+    const char *fault = parse(worker, work->binary->file, image);
     pthread_mutex_lock(&work->lock);
     work->function_count += functions->count;
     if (work->function_count > KM_MOST_FUNCTIONS)
@@ -101,6 +106,8 @@ static void keep(struct work *work, struct km_functions *functions, const char *
     }
     for (size_t i = 0; i < functions->count; i++)
         functions->items[i].mangled = km_profile_text(work->profile, functions->items[i].mangled);
+    if (work->profile->depth >= KM_DEPTH_BINARIES && !image->code.ptx_only && functions->count)
+        km_list_kernels(worker->plain.bytes, image->unpacked_size, functions, work->profile);
     pthread_mutex_unlock(&work->lock);
 }
 
@@ -111,7 +118,7 @@ static void *run_worker(void *shared)
     for (size_t i; (i = work->next++) < work->binary->image_count;) {
         struct km_code_image *image = &work->binary->images[i];
         if (!image->beside_cubin)
-            keep(work, &image->functions, parse(&worker, work->binary->file, image));
+            keep(work, &worker, image);
     }
     ZSTD_freeDCtx(worker.zstd);
     release(&worker.packed);
@@ -122,23 +129,16 @@ static void *run_worker(void *shared)
 static void parse_all(struct km_binary *binary, struct km_profile *profile)
 {
     struct work work = {binary, 0, PTHREAD_MUTEX_INITIALIZER, profile, profile->function_count};
-    pthread_t helpers[MOST_THREADS - 1];
-    cpu_set_t cores = {0};
-    sched_getaffinity(0, sizeof cores, &cores);
-    size_t count = 0;
-    while (count < KM_COUNT(helpers) && (int)count + 1 < CPU_COUNT(&cores) &&
-           count + 1 < binary->image_count && count < binary->size / BYTES_PER_THREAD &&
-           pthread_create(&helpers[count], NULL, run_worker, &work) == 0)
-        count++;
-    run_worker(&work);
-    while (count)
-        pthread_join(helpers[--count], NULL);
+    const double threads =
+        fmin((double)binary->image_count, (double)binary->size / BYTES_PER_THREAD + 1);
+    km_run_in_threads(run_worker, &work, (size_t)fmin(threads, MOST_THREADS));
 }
 
 /* `names` has the kernels that were added so far. */
-static void add_functions(const struct km_code_image *image, int module, struct km_index *names,
-                          struct km_profile *profile)
+static void add_functions(struct km_code_image *image, int module, const struct km_ptx *ptx,
+                          struct km_index *names, struct km_profile *profile)
 {
+    image->code.ptx = ptx;
     if (image->beside_cubin)
         km_profile_add_function(profile, &(struct km_function){.module = module,
                                                                .launch = km_unknown_launch,
@@ -155,25 +155,75 @@ static void add_functions(const struct km_code_image *image, int module, struct 
             function.code.suffix = image->code.suffix;
         }
         function.code.debug |= image->code.debug;
+        function.code.ptx = ptx;
         function.module = module;
         km_profile_add_function(profile, &function);
     }
+}
+
+/* The list of the PTX in the fat binary that starts with this image. */
+static const struct km_ptx *list_ptx(const struct km_binary *binary,
+                                     const struct km_code_image *first, struct km_profile *profile)
+{
+    const struct km_ptx *list = NULL;
+    const struct km_code_image *end = binary->images + binary->image_count;
+    for (const struct km_code_image *image = first;
+         binary->path && image < end && image->fatbin == first->fatbin; image++) {
+        const struct km_ptx ptx = {image->code.architecture,
+                                   image->code.suffix,
+                                   NULL,
+                                   binary->path,
+                                   image->extent.start,
+                                   image->extent.size,
+                                   image->unpacked_size,
+                                   (int)image->packing,
+                                   image->entry,
+                                   list};
+        if (image->code.ptx_only)
+            list = km_arena_copy(&profile->arena, &ptx, 1, sizeof ptx);
+    }
+    return list;
 }
 
 void km_read_images(struct km_binary *binary, struct km_profile *profile)
 {
     const size_t first = profile->function_count;
     struct km_index names = {0};
+    const struct km_ptx *ptx = NULL;
     int module = 0;
     parse_all(binary, profile);
     for (size_t i = 0; i < binary->image_count; i++) {
-        const struct km_code_image *image = &binary->images[i];
-        module += i && image->fatbin != image[-1].fatbin;
-        add_functions(image, module, &names, profile);
+        struct km_code_image *image = &binary->images[i];
+        if (!i || image->fatbin != image[-1].fatbin) {
+            module += i > 0;
+            ptx = list_ptx(binary, image, profile);
+        }
+        add_functions(image, module, ptx, &names, profile);
         free(image->functions.items);
     }
     if (!names.count) /* PTX that covers no kernel */
         profile->function_count = first;
     km_index_free(&names);
     free(binary->images);
+}
+
+bool km_read_ptx(const struct km_ptx *ptx, struct km_ptx_text *text, struct km_error *error)
+{
+    *text = (struct km_ptx_text){ptx->text ? km_format("%s", ptx->text) : NULL};
+    if (text->text)
+        return true;
+    const struct km_code_image image = {
+        {ptx->start, ptx->size}, (enum km_packing)ptx->packing, ptx->unpacked_size};
+    struct worker worker = {.zstd = ZSTD_createDCtx()};
+    const int file = open(ptx->path, O_RDONLY | O_CLOEXEC);
+    if (ptx->size <= MOST_IMAGE_BYTES && ptx->unpacked_size <= MOST_IMAGE_BYTES)
+        text->text = unpack(&worker, file, &image);
+    km_read_ptxas_options(file, ptx->entry, text->options, sizeof text->options);
+    close(file);
+    ZSTD_freeDCtx(worker.zstd);
+    free(worker.packed.bytes);
+    if (text->text)
+        return true;
+    free(worker.plain.bytes);
+    return km_fail(error, "%s: its PTX cannot be read; copy or build it again", ptx->path);
 }

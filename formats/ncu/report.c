@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "formats/format.h"
-#include "formats/ncu/protobuf.h"
+#include "formats/ncu/listings.h"
+#include "formats/ncu/metric.h"
 #include "model/metrics/counters.h"
+#include "model/metrics/tallies.h"
 
 /* Field numbers, by message. */
 enum {
@@ -28,11 +30,10 @@ enum {
     RESULT_GRID = 10,
     RESULT_BLOCK = 11,
     RESULT_METRIC = 13,
+    RESULT_MODULE = 15,
     RESULT_NVTX = 21
 };
-enum { METRIC_NAME = 1, METRIC_VALUE, METRIC_INSTANCE };
-enum { INSTANCE_ID = 1, INSTANCE_VALUE };
-enum { VALUE_TEXT = 1, VALUE_FLOAT, VALUE_DOUBLE, VALUE_UINT32, VALUE_UINT64 };
+enum { MODULE_REFERENCE = 1 };
 enum { SESSION_VERSION = 8, SESSION_PROGRAM = 9, SESSION_SETTINGS = 10, SESSION_COMMAND = 11 };
 enum { SETTING_CLOCKS = 8, SETTING_REPLAY = 11 };
 enum { PROCESS_ID = 1, PROCESS_HOST, PROCESS_NAME };
@@ -48,19 +49,26 @@ enum {
 
 enum { LARGEST_MESSAGE = 1 << 30, MOST_NAMES = 1 << 20 };
 
+struct name {
+    const struct km_metric_name *metric;
+    bool by_address;
+};
+
 struct reader {
     struct km_input *input;
     struct km_profile *profile;
     unsigned char *buffer;
     size_t capacity;
-    const struct km_metric_name **names; /* the string table, which each block may extend */
+    struct name *names; /* the string table, which each block may extend */
     size_t name_count;
     struct km_metric *metrics;
     size_t metric_count;
     size_t *places; /* in `metrics`, by the number of a name; stale until it is seen in a launch */
     size_t place_count;
     struct km_arena scratch; /* the text of one message */
+    struct km_listings listings;
     const char *process;
+    uint64_t process_id;
     int device; /* of the launch before */
     size_t launches, failed_launches, other_results;
 };
@@ -104,25 +112,6 @@ static const char *text_field(struct reader *reader, struct pb_message message, 
 
 /* Metrics */
 
-static double number_of(const struct pb_field *value)
-{
-    float single;
-    double number;
-    memcpy(&single, &value->value, sizeof single);
-    memcpy(&number, &value->value, sizeof number);
-    switch (value->number) {
-    case VALUE_FLOAT:
-        return single;
-    case VALUE_DOUBLE:
-        return number;
-    case VALUE_UINT32:
-    case VALUE_UINT64:
-        return (double)value->value;
-    default:
-        return NAN;
-    }
-}
-
 /* A report can hold a metric twice, from two passes. As in NVIDIA's reader, the last counts. */
 static struct km_metric *place_of(struct reader *reader, const struct km_metric_name *name)
 {
@@ -141,7 +130,7 @@ static void add_metric(struct reader *reader, const struct km_metric_name *name,
     struct pb_field field;
     if (pb_next(&value, &field))
         *place_of(reader, name) =
-            (struct km_metric){name, number_of(&field),
+            (struct km_metric){name, metric_number(field),
                                field.number == VALUE_TEXT ? text_of(reader, field.inner) : NULL};
 }
 
@@ -149,16 +138,14 @@ static void add_metric(struct reader *reader, const struct km_metric_name *name,
 static bool add_instance(struct reader *reader, const struct km_metric_name *parent,
                          struct pb_message instance, size_t position)
 {
-    struct pb_message id = pb_find(instance, INSTANCE_ID).inner;
-    struct pb_field field = {0};
-    pb_next(&id, &field);
+    const struct pb_field field = metric_field(instance, INSTANCE_ID);
     char name[512];
     int length;
     if (field.number == VALUE_TEXT)
         length = snprintf(name, sizeof name, "%s[%s]", parent->text, text_of(reader, field.inner));
     else if (reader->profile->keep_instances)
         length = snprintf(name, sizeof name, "%s[%.0f]", parent->text,
-                          field.number ? number_of(&field) : (double)position);
+                          field.number ? metric_number(field) : (double)position);
     else
         return false;
     if (length < (int)sizeof name)
@@ -172,7 +159,9 @@ static void read_metric(struct reader *reader, struct pb_message metric)
     const uint64_t number = pb_find(metric, METRIC_NAME).value;
     if (number >= reader->name_count) /* a rule's by-product, which the table never names */
         return;
-    const struct km_metric_name *name = reader->names[number];
+    const struct km_metric_name *name = reader->names[number].metric;
+    if (reader->names[number].by_address)
+        km_listings_offer(&reader->listings, name->text, metric);
     if (!reader->profile->keep_raw && !name->wanted)
         return;
     struct pb_field field;
@@ -181,6 +170,23 @@ static void read_metric(struct reader *reader, struct pb_message metric)
             add_metric(reader, name, field.inner);
         if (field.number == METRIC_INSTANCE && !add_instance(reader, name, field.inner, position++))
             return;
+    }
+}
+
+static void add_own_metric(struct reader *reader, const char *text, double value)
+{
+    const struct km_metric_name *name = km_profile_metric(reader->profile, text, strlen(text));
+    *place_of(reader, name) = (struct km_metric){name, value};
+}
+
+static void read_code(struct reader *reader, uint64_t module, const char *mangled)
+{
+    double work;
+    double constants;
+    km_listings_locate(&reader->listings, reader->process_id, module, mangled);
+    if (km_listings_split_hfma2(&reader->listings, &work, &constants)) {
+        add_own_metric(reader, KM_HFMA2_WORK, work);
+        add_own_metric(reader, KM_HFMA2_CONSTANTS, constants);
     }
 }
 
@@ -229,8 +235,10 @@ static bool read_launch(struct reader *reader, struct pb_message result)
 {
     struct km_record record = km_blank_record();
     uint64_t thread = 0;
+    uint64_t module = 0;
     struct pb_field field;
     reader->metric_count = 0;
+    km_listings_begin(&reader->listings);
     while (pb_next(&result, &field)) {
         if (field.number == RESULT_METRIC)
             read_metric(reader, field.inner);
@@ -243,11 +251,14 @@ static bool read_launch(struct reader *reader, struct pb_message result)
         else if (field.number == RESULT_GRID || field.number == RESULT_BLOCK)
             read_dimensions(field.inner,
                             field.number == RESULT_GRID ? record.launch.grid : record.launch.block);
+        else if (field.number == RESULT_MODULE)
+            module = pb_find(field.inner, MODULE_REFERENCE).value;
         else if (field.number == RESULT_NVTX)
             record.range = read_ranges(reader, field.inner, thread);
     }
     if (result.malformed || !record.mangled)
         return false;
+    read_code(reader, module, record.mangled);
 
     struct km_device gpu = {0};
     const struct km_sample sample = {reader->metrics, reader->metric_count, NAN, false};
@@ -258,7 +269,8 @@ static bool read_launch(struct reader *reader, struct pb_message result)
     record.process = reader->process;
     record.metrics = reader->metrics;
     record.metric_count = reader->metric_count;
-    km_profile_add_launch(reader->profile, &record);
+    const struct km_kernel *kernel = km_profile_add_launch(reader->profile, &record);
+    km_listings_add(&reader->listings, (size_t)(kernel - reader->profile->kernels));
     reader->device = record.device;
     reader->launches++;
     reader->failed_launches += failed;
@@ -301,6 +313,7 @@ static void read_process(struct reader *reader, struct pb_message process)
 {
     const char *name = basename(text_field(reader, process, PROCESS_NAME));
     const unsigned long long id = pb_find(process, PROCESS_ID).value;
+    reader->process_id = id;
     reader->process =
         km_profile_text(reader->profile, km_arena_format(&reader->scratch, "%s%s[%llu]", name,
                                                          *name ? " " : "", id));
@@ -309,9 +322,12 @@ static void read_process(struct reader *reader, struct pb_message process)
 static void read_names(struct reader *reader, struct pb_message table)
 {
     struct pb_field name;
-    while (pb_next(&table, &name) && reader->name_count < MOST_NAMES)
-        *KM_APPEND(reader->names, reader->name_count) =
+    while (pb_next(&table, &name) && reader->name_count < MOST_NAMES) {
+        const struct km_metric_name *metric =
             km_profile_metric(reader->profile, (const char *)name.inner.at, pb_size(name.inner));
+        *KM_APPEND(reader->names, reader->name_count) = (struct name){
+            metric, reader->profile->depth > KM_DEPTH_NONE && km_listings_want(metric->text)};
+    }
 }
 
 static bool read_block(struct reader *reader)
@@ -338,7 +354,8 @@ static bool read_block(struct reader *reader)
     bool ok = !message.malformed;
     for (uint64_t i = 0; ok && i < counts[BLOCK_SOURCES]; i++) {
         uint32_t size = 0;
-        ok = read_size(reader, &size) && km_input_skip(reader->input, size);
+        ok = read_size(reader, &size) &&
+             km_modules_read(&reader->listings.modules, reader->input, size, reader->process_id);
         used += sizeof size + size;
     }
     for (uint64_t i = 0; ok && i < counts[BLOCK_RESULTS]; i++) {
@@ -360,27 +377,29 @@ static bool conclude(const struct reader *reader, bool whole, struct km_error *e
     if (!reader->launches)
         return km_fail(error, "holds no kernel launches; check the filters that ncu was given");
     if (!whole)
-        km_profile_add_note(reader->profile, "%s is cut or damaged; its %zu whole launch%s shown",
-                            name, reader->launches, reader->launches == 1 ? " is" : "es are");
+        km_profile_add_gap(reader->profile, "%s is cut or damaged; its %zu whole launch%s shown",
+                           name, reader->launches, reader->launches == 1 ? " is" : "es are");
     if (reader->failed_launches)
         km_profile_add_note(reader->profile,
                             "%s: the profiler recorded nothing for %zu of its %zu launches", name,
                             reader->failed_launches, reader->launches);
     if (reader->other_results)
-        km_profile_add_note(reader->profile,
-                            "%s: %zu results for whole ranges or graphs are left out", name,
-                            reader->other_results);
+        km_profile_add_gap(reader->profile,
+                           "%s: %zu results for whole ranges or graphs are left out", name,
+                           reader->other_results);
     return true;
 }
 
 static bool read_report(struct km_input *input, struct km_profile *profile, struct km_error *error)
 {
-    struct reader reader = {input, profile};
+    struct reader reader = {input, profile,
+                            .listings.modules = {profile, profile->file_keys.count}};
     struct pb_message header;
     km_profile_source(profile)->timing = KM_TIMING_COUNTER;
     bool whole = km_input_skip(input, 4) && read_message(&reader, &header);
     for (int next; whole && (next = getc(input->stream)) != EOF;)
         whole = ungetc(next, input->stream) != EOF && read_block(&reader);
+    km_listings_finish(&reader.listings);
     free(reader.buffer);
     free(reader.names);
     free(reader.metrics);

@@ -40,8 +40,10 @@ struct km_code {
     bool provisional; /* relocatable code, whose figures may grow when it is linked */
     bool fixed_block; /* it runs only with the block of its launch */
     int stack_bytes;
-    int spill_bytes; /* stores plus loads */
-    int max_threads; /* __launch_bounds__, or 0 */
+    int spill_bytes;                  /* stores plus loads */
+    int max_threads;                  /* __launch_bounds__, or 0 */
+    const struct km_ptx *ptx;         /* that of its module, or NULL */
+    const struct km_listing *listing; /* NULL unless the profile's depth asks for it */
 };
 
 struct km_metric_name {
@@ -100,7 +102,8 @@ struct km_kernel {
     double *durations_ns;
     size_t duration_count;
     struct km_summary summary;
-    struct km_sample *samples; /* the modelled metrics of each counted launch */
+    const struct km_listing *listing; /* its counts by instruction, or NULL */
+    struct km_sample *samples;        /* the modelled metrics of each counted launch */
     size_t sample_count;
     struct km_sample typical;      /* all metrics of one launch, if the profile keeps them */
     const struct km_counts *typed; /* the work of a kernel that was typed in */

@@ -33,6 +33,8 @@ void km_profile_free(struct km_profile *profile)
     km_index_free(&profile->metric_names);
     km_index_free(&profile->kernel_keys);
     km_index_free(&profile->symbols);
+    free(profile->files);
+    km_index_free(&profile->file_keys);
     km_arena_free(&profile->arena);
     *profile = (struct km_profile){0};
 }

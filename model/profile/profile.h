@@ -7,6 +7,7 @@
 #pragma once
 
 #include "model/profile/kernel.h"
+#include "model/profile/listing.h"
 #include "model/query.h"
 #include "support/index.h"
 
@@ -85,6 +86,7 @@ struct km_record {
 struct km_profile {
     bool keep_raw;       /* keep all metrics of each kernel's typical launch */
     bool keep_instances; /* also instances that have only a number, such as one per SM */
+    enum km_depth depth;
 
     struct km_source *sources;
     size_t source_count;
@@ -105,6 +107,8 @@ struct km_profile {
     size_t *keyed_kernels;               /* by number in `kernel_keys` */
     const char **demangled;              /* by the number of a symbol in `symbols` */
     struct km_index symbols;
+    struct km_index file_keys;
+    struct km_file **files; /* of source code, by number in `file_keys` */
 };
 
 void km_profile_free(struct km_profile *profile);
