@@ -183,7 +183,8 @@ double km_device_bus_bandwidth(const struct km_device *device)
 
 double km_device_l2_bytes(const struct km_device *device)
 {
-    const double slices = device->l2_slice_bytes ? device->l2_bytes / device->l2_slice_bytes : 0;
+    const double slices =
+        device->l2_slice_bytes > 0 ? device->l2_bytes / device->l2_slice_bytes : 0;
     return round(slices) * device->l2_bytes_per_cycle;
 }
 
