@@ -59,35 +59,45 @@ const char *km_device_contradiction(const struct km_device *gpu, const struct km
                                                                               : NULL;
 }
 
-/* One name can cover products of different memories, and integrated ones of different clocks. */
-static bool is_exactly(const struct km_device *gpu, const struct km_device *product)
+enum fit { UNFIT, POSSIBLE, CERTAIN };
+
+/* Products that share a name differ in their memory clocks, or if integrated in their SM clocks. */
+static enum fit fit_of(const struct km_device *gpu, const struct km_device *product)
 {
     if (!km_device_answers_to(product, gpu->name) || hardware_contradiction(gpu, product) ||
         km_figures_differ(gpu->memory_bytes, product->memory_bytes, 0.2))
-        return false;
-    if (!product->shared_name)
-        return true;
-    return product->integrated
-               ? gpu->sm_hz > 0 && !km_figures_differ(gpu->sm_hz, product->sm_hz, 0.03)
-               : gpu->dram_hz > 0 && !km_figures_differ(gpu->dram_hz, product->dram_hz, 0.03);
+        return UNFIT;
+    const double said = product->integrated ? gpu->sm_hz : gpu->dram_hz;
+    const double listed = product->integrated ? product->sm_hz : product->dram_hz;
+    if (product->shared_name && km_figures_differ(said, listed, 0.03))
+        return UNFIT;
+    const bool certain = product->shared_name ? said > 0 : !km_catalogue_is_builtin(product->id);
+    return certain ? CERTAIN : POSSIBLE;
 }
 
-/* If several built-in products fit all that is known, it takes only what they have in common. */
+/* Where several products fit equally well, the GPU takes only what they have in common. */
 static bool adopt_product(struct km_device *gpu, const struct km_devices *candidates)
 {
-    struct km_device *match = NULL;
-    for (struct km_device *product = candidates->items;
-         product < candidates->items + candidates->count; product++) {
-        if (!is_exactly(gpu, product))
+    struct km_device match;
+    enum fit best = UNFIT;
+    bool enough = false;
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct km_device *product = &candidates->items[i];
+        const enum fit fit = fit_of(gpu, product);
+        if (!fit || fit < best)
             continue;
-        if (!match)
-            match = product;
-        else if (km_catalogue_is_builtin(match->id))
-            km_device_keep_common(match, product);
+        enough = fit == best || fit == CERTAIN || !product->shared_name;
+        if (fit > best)
+            match = *product;
+        else
+            km_device_keep_common(&match, product);
+        best = fit;
+        if (fit == CERTAIN && !km_catalogue_is_builtin(product->id))
+            break;
     }
-    if (match)
-        km_device_adopt(gpu, match);
-    return match != NULL;
+    if (enough)
+        km_device_adopt(gpu, &match);
+    return enough;
 }
 
 static void adopt_slice(struct km_device *gpu, const struct km_mig_name *name)

@@ -33,6 +33,9 @@ LOOSE = {
 }
 
 
+SLICE = "h100-sxm5-80gb-1g.10gb"
+
+
 def catalogue():
     return {device["id"]: device for device in document("devices")["devices"]}
 
@@ -88,10 +91,10 @@ def test_real_gpus_agree_with_their_files(name):
     # The profiler counts a memory channel that the RTX 2080 Ti lacks.
     assert all(check["verdict"] == "agrees" or "2080ti" in name for check in peaks), peaks
     gpu = document("roofline", corpus(name))["devices"][0]
-    if gpu["id"]:
-        product = show(gpu["id"])
-        for key in ("name", "sm_count", "bus_bits", "l2_bytes", "compute_capability"):
-            assert gpu[key] == product[key]
+    product = show(gpu["id"])
+    assert product["name"].endswith(gpu["name"])
+    for key in ("sm_count", "bus_bits", "l2_bytes", "compute_capability"):
+        assert gpu[key] == product[key]
 
 
 @pytest.mark.parametrize(
@@ -107,10 +110,65 @@ def test_real_gpus_agree_with_their_files(name):
         ("v100", "v100-sxm2-32gb"),
         ("8.6", "sm_86"),
         ("sm_90a", "sm_90"),
+        ("sm_101", "sm_101"),
+        ("4090", "rtx-4090"),
+        ("A6000", "rtx-a6000"),
+        ("V100S", "v100s-pcie-32gb"),
+        ("4060ti", "rtx-4060-ti"),
+        ("4060 Ti 16 GB", "rtx-4060-ti-16gb"),
+        ("RTX 5090 Laptop", "rtx-5090-laptop"),
+        ("4090 mobile", "rtx-4090-laptop"),
+        ("A100-80GB-PCIe", "a100-pcie-80gb"),
+        ("a100 sxm", "a100-sxm4-80gb"),
+        ("rtx 6000 pro", "rtx-pro-6000-blackwell"),
+        ("h2096gb", "h20-96gb"),
+        ("a100-1g.5gb", "a100-sxm4-40gb-1g.5gb"),
+        ("NVIDIA H100 PCIe MIG 1g.10gb+me", "h100-pcie-80gb-1g.10gb"),
     ],
 )
 def test_names_as_people_type_them(name, found):
     assert show(name)["id"] == found
+
+
+@pytest.mark.parametrize(
+    "name, words",
+    [
+        ("RTX 4000", ["quadro-rtx-4000", "rtx-4000-ada", "rtx-pro-4000-blackwell"]),
+        ("4090 48GB", ["no device", "rtx-4090"]),
+        ("RTX 4090 Ti", ["no device"]),
+        ("a30-1g.5gb", ["1g.6gb", "4g.24gb"]),
+        ("t4-1g.5gb", ["no MIG profile"]),
+    ],
+)
+def test_a_name_that_fits_no_product_or_several_is_refused(name, words):
+    message = kmodel("devices", "show", name, status=2).stderr
+    assert all(word in message for word in words), message
+
+
+def test_every_name_and_alias_finds_a_product_that_has_it():
+    for device in catalogue().values():
+        for alias in filter(None, (device.get("aliases") or "").split(",")):
+            assert show(alias)["id"] == device["id"]
+        if device.get("name") not in (None, "Orin"):
+            assert show(device["name"])["name"] == device["name"]
+
+
+def test_bandwidth_is_that_of_the_bus_and_its_clock():
+    for name, device in catalogue().items():
+        if device.get("dram_hz") and device.get("dram_bandwidth"):
+            by_bus = device["bus_bits"] / 4 * device["dram_hz"]
+            assert device["dram_bandwidth"] == pytest.approx(by_bus, rel=0.02), name
+
+
+@pytest.mark.parametrize(
+    "profile, sms, eighths", [("1g.5gb", 14, 1), ("3g.20gb", 42, 4), ("7g.40gb", 98, 8)]
+)
+def test_a_mig_slice_has_its_own_sms_and_memory(profile, sms, eighths):
+    device = show(f"a100-{profile}")
+    assert device["peak_flops"]["tensor_fp16"] == sms * 2048 * 1410e6
+    assert device["peak_bandwidth"]["dram"] == 1555e9 * eighths / 8
+    assert device["l2_bytes"] == 5 * 2**20 * eighths
+    assert show(device["id"]) == device
 
 
 def gpu(name, capability, sms, bus, dram_mhz, gib, **more):
@@ -135,10 +193,18 @@ def gpu(name, capability, sms, bus, dram_mhz, gib, **more):
         (gpu("NVIDIA GB10", "12.1", 48, 256, 8533, 120, integrated=True), "gb10", 273),
         (gpu("Orin", "8.7", 16, 128, 1300, 61, integrated=True), "jetson-agx-orin-64gb", 204.8),
         (gpu("Orin", "8.7", 8, 128, 612, 15, integrated=True), None, None),
-        (gpu("NVIDIA GeForce RTX 3060", "8.6", 28, 128, 7501, 8), None, 240),
-        (gpu("NVIDIA GeForce GTX 1650", "7.5", 14, 128, 6001, 4), None, 192),
-        (gpu("NVIDIA GeForce RTX 3060 Laptop GPU", "8.6", 30, 192, 7001, 6), None, 336),
-        (gpu("NVIDIA H100 80GB HBM3 MIG 1g.10gb", "9.0", 16, 640, 2619, 10), None, 419),
+        (gpu("NVIDIA GeForce RTX 3060", "8.6", 28, 128, 7501, 8), "rtx-3060-8gb", 240),
+        (gpu("NVIDIA GeForce GTX 1650", "7.5", 14, 128, 6001, 4), "gtx-1650-gddr6", 192),
+        (gpu("NVIDIA GeForce GTX 1650", "7.5", 14, 128, 5001, 4), None, 160),
+        (gpu("GeForce RTX 2070", "7.5", 36, 256, 7001, 8), "rtx-2070", 448),
+        (gpu("GeForce RTX 2070", "7.5", 36, 256, 5501, 8), "rtx-2070-laptop", 352),
+        (
+            gpu("NVIDIA GeForce RTX 3060 Laptop GPU", "8.6", 30, 192, 7001, 6),
+            "rtx-3060-laptop",
+            336,
+        ),
+        (gpu("NVIDIA H100 80GB HBM3 MIG 1g.10gb", "9.0", 16, 640, 2619, 10), SLICE, 419),
+        (gpu("NVIDIA H100 80GB HBM3 MIG 1g.10gb", "9.0", 16, 5120, 2619, 10), SLICE, 419),
         (gpu("NVIDIA H100", "9.0", 132, 6144, 1593, 94), None, 2447),
     ],
 )
@@ -148,6 +214,13 @@ def test_a_gpu_matches_only_its_own_product(said, found, gbs):
     assert device["peak_bandwidth"]["dram"] == (gbs and pytest.approx(gbs * 1e9, rel=0.001))
     assert device["peak_flops"]["fp32"] == device["fp32_flops_per_cycle"] * said["sm_count"] * 1.3e9
     assert found or "tensor_fp16" not in device["peak_flops"]
+
+
+def test_a_name_of_several_products_gives_only_what_they_share():
+    said = {"name": "NVIDIA GeForce RTX 3060"}  # 240 or 360 GB/s
+    device = document("roofline", run(kernel(), device=said))["devices"][0]
+    assert (device["id"], device["sm_count"]) == (None, 28)
+    assert device["peak_bandwidth"]["dram"] is None
 
 
 OWN = """\

@@ -61,7 +61,7 @@ def test_explain_shows_the_allocation():
         ("--block 256 --regs 1,5", ["--regs", "1,5"]),
         ("--block 1,024", ["--block", "without commas"]),
         ("--block 256 --smem 49.152", ["--smem", "whole number"]),
-        ("--block 256 --device a1000", ["a1000", "a100"]),
+        ("--block 256 --device a101", ["a101", "a100"]),
         ("--block 256 --device 4091", ["rtx-4090"]),
         ("--block 256 --registers 32", ["--regs"]),
         ("--block 256 --min-occupancy 0.5", ["write 50"]),
