@@ -2,15 +2,17 @@
  * SQLite exports of Nsight Systems. Tables and columns come and go between versions, so a missing
  * table reads as empty and a missing column as NULL. Each table is scanned once, with no joins.
  */
-#include <sqlite3.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "formats/format.h"
+#include "formats/trace/database.h"
 #include "formats/trace/ranges.h"
+#include "model/timeline/recording.h"
 #include "support/text.h"
 
-enum { MOST_PIPED_BYTES = 1 << 30, LONGEST_VALUE = 16 << 20, MOST_GPUS = 1024 };
+enum { MOST_GPUS = 1024 };
 
 /* A globalTid or globalPid has a thread in its low bits, and above those a process and a host. */
 enum { ID_BITS = 24, ID_MASK = (1 << ID_BITS) - 1 };
@@ -22,14 +24,16 @@ struct map {
 };
 
 struct reader {
-    sqlite3 *database;
+    struct km_database database;
     sqlite3_stmt *row;
     struct km_profile *profile;
     struct km_arena arena;
     struct map strings, process_names, gpus;
     struct map gpus_in_process; /* by process and CUDA's number */
     struct map users;           /* by process and CUDA's number */
-    struct km_ranges ranges;
+    struct map functions;       /* by the id of their name */
+    struct km_recording recording;
+    struct km_calls calls;
     size_t launches, graphs;
 };
 
@@ -37,6 +41,17 @@ struct reader {
 struct user {
     const char *name;
     int device;
+    size_t lane;
+};
+
+struct gpu {
+    struct km_device device;
+    int64_t id;
+};
+
+struct function {
+    uint32_t name;
+    enum km_host_kind kind;
 };
 
 static void put(struct map *map, int64_t first, int64_t second, const void *value)
@@ -134,7 +149,10 @@ static void add_gpu(struct reader *reader)
     enum { ID, NAME, MAJOR, MINOR, SMS, HZ, BANDWIDTH, L2, MEMORY, DISCRETE };
     if (reader->gpus.keys.count == MOST_GPUS || get(&reader->gpus, integer(reader, ID), 0))
         return;
-    struct km_device *gpu = km_arena_alloc(&reader->arena, 1, sizeof *gpu);
+    struct gpu *added = km_arena_alloc(&reader->arena, 1, sizeof *added);
+    struct km_device *gpu = &added->device;
+    added->id = integer(reader, ID);
+    put(&reader->gpus, added->id, 0, added);
     km_text_copy(gpu->name, sizeof gpu->name, text(reader, NAME));
     gpu->compute_capability = 10 * (whole(reader, MAJOR, 0) % 100) + whole(reader, MINOR, 0) % 10;
     gpu->sm_count = whole(reader, SMS, 0);
@@ -143,7 +161,10 @@ static void add_gpu(struct reader *reader)
     gpu->dram_bandwidth = gpu->integrated ? 0 : amount(reader, BANDWIDTH);
     gpu->l2_bytes = amount(reader, L2);
     gpu->memory_bytes = amount(reader, MEMORY);
-    put(&reader->gpus, integer(reader, ID), 0, gpu);
+    /* The table of 2021 has kHz and MiB. */
+    gpu->sm_hz *= gpu->sm_hz < 1e7 ? 1e3 : 1;
+    gpu->memory_bytes *= gpu->memory_bytes < 1e7 ? 1 << 20 : 1;
+    gpu->dram_bandwidth = gpu->dram_bandwidth < 1e9 ? 0 : gpu->dram_bandwidth;
 }
 
 /* CUDA_VISIBLE_DEVICES lets each process number the GPUs in its own way. */
@@ -153,36 +174,57 @@ static void add_numbering(struct reader *reader)
         get(&reader->gpus, integer(reader, 2), 0));
 }
 
+/* The first three columns are its start, end and thread. One that never ended lasts for ever. */
+static void add_host(struct reader *reader, struct function function, bool any_thread, uint32_t tag)
+{
+    const struct km_thread thread = {
+        process_of(reader, 2), any_thread ? KM_ANY_THREAD : (uint32_t)integer(reader, 2) & ID_MASK};
+    const bool lasts = function.kind == KM_HOST_RANGE && is_null(reader, 1);
+    const double ns = lasts ? INFINITY : fmax(1e9 * seconds(reader), 0);
+    km_host_add(&reader->recording.host, thread, function.kind, function.name, integer(reader, 0),
+                (int64_t)fmin(ns + 0.5, (double)KM_LONGEST_NS), tag);
+}
+
 static void add_range(struct reader *reader)
 {
-    enum { START, END, TYPE, THREAD, TEXT, TEXT_ID };
+    enum { TYPE = 3, TEXT, TEXT_ID };
     enum { PUSHED = 59, STARTED = 60 };
     const int64_t type = integer(reader, TYPE);
     const char *name = is_null(reader, TEXT) ? string(reader, TEXT_ID) : text(reader, TEXT);
     if (!name || (type != PUSHED && type != STARTED))
         return;
-    *KM_APPEND(reader->ranges.ranges, reader->ranges.range_count) = (struct km_range){
-        .start = (double)integer(reader, START),
-        .end = is_null(reader, END) ? INFINITY : (double)integer(reader, END),
-        .name = km_profile_text(reader->profile, name),
-        .process = process_of(reader, THREAD),
-        .thread = type == PUSHED ? (uint32_t)integer(reader, THREAD) & ID_MASK : KM_ANY_THREAD,
-    };
+    const uint32_t number = km_host_name(&reader->recording.host, name, strlen(name));
+    add_host(reader, (struct function){number, KM_HOST_RANGE}, type == STARTED, 0);
+}
+
+/* A name is such as "cudaMalloc_v3020". A call with none may have been a launch. */
+static struct function function_of(struct reader *reader, int column)
+{
+    const struct function *known = get(&reader->functions, integer(reader, column), 0);
+    if (known)
+        return *known;
+    const char *name = string(reader, column);
+    const enum km_host_kind kind = name ? km_call_kind(name) : KM_HOST_LAUNCH;
+    name = name ? name : "a CUDA call";
+    const char *version = strrchr(name, '_');
+    const bool versioned = version && version[1] == 'v' && isdigit((unsigned char)version[2]);
+    const size_t size = versioned ? (size_t)(version - name) : strlen(name);
+    const struct function function = {km_host_name(&reader->recording.host, name, size), kind};
+    put(&reader->functions, integer(reader, column), 0,
+        km_arena_copy(&reader->arena, &function, 1, sizeof function));
+    return function;
 }
 
 static void add_call(struct reader *reader)
 {
-    enum { START, THREAD, CORRELATION, NAME };
-    if (!reader->ranges.range_count) /* calls serve only to find a kernel's ranges */
-        return;
-    const char *name = string(reader, NAME);
-    if (!name || strstr(name, "Launch"))
-        *KM_APPEND(reader->ranges.calls, reader->ranges.call_count) = (struct km_call){
-            .time = (double)integer(reader, START),
-            .process = process_of(reader, THREAD),
-            .thread = (uint32_t)integer(reader, THREAD) & ID_MASK,
-            .correlation = (uint32_t)integer(reader, CORRELATION),
-        };
+    enum { NAME = 3, CORRELATION };
+    add_host(reader, function_of(reader, NAME), false, (uint32_t)integer(reader, CORRELATION));
+}
+
+static void add_system_call(struct reader *reader)
+{
+    if (seconds(reader) >= KM_SHORT_GAP_NS / 2e9 && string(reader, 3))
+        add_host(reader, function_of(reader, 3), false, 0);
 }
 
 static const struct user *user_of(struct reader *reader, uint32_t process, int64_t number)
@@ -191,7 +233,7 @@ static const struct user *user_of(struct reader *reader, uint32_t process, int64
     const struct user *known = get(&reader->users, process, number);
     if (known)
         return known;
-    const struct km_device *gpu = get(&reader->gpus_in_process, process & ID_MASK, number);
+    const struct gpu *gpu = get(&reader->gpus_in_process, process & ID_MASK, number);
     gpu = gpu ? gpu : get(&reader->gpus, number, 0);
     const char *name = get(&reader->process_names, process, 0);
     const char *suffix =
@@ -199,7 +241,10 @@ static const struct user *user_of(struct reader *reader, uint32_t process, int64
     struct user *user = km_arena_alloc(&reader->arena, 1, sizeof *user);
     user->name =
         km_arena_format(&reader->arena, "%s[%u]%s", name ? name : "", process & ID_MASK, suffix);
-    user->device = km_profile_add_gpu(reader->profile, gpu ? gpu : &unknown);
+    user->device = km_profile_add_gpu(reader->profile, gpu ? &gpu->device : &unknown);
+    const char *lane =
+        km_arena_format(&reader->arena, "GPU %lld", (long long)(gpu ? gpu->id : number));
+    user->lane = km_recording_lane(&reader->recording, lane, KM_UNKNOWN, user->device, process);
     put(&reader->users, process, number, user);
     return user;
 }
@@ -237,7 +282,8 @@ static void add_kernel(struct reader *reader)
     record.name = string(reader, is_null(reader, NAME) ? SHORT_NAME : NAME);
     record.process = user->name;
     record.device = user->device;
-    record.range = km_ranges_of(&reader->ranges, process, (uint32_t)integer(reader, CORRELATION));
+    record.range =
+        km_calls_find(&reader->calls, process, (uint32_t)integer(reader, CORRELATION))->path;
     record.seconds = seconds(reader);
     launch->registers = whole(reader, REGISTERS, KM_UNKNOWN);
     launch->static_shared = whole(reader, STATIC, KM_UNKNOWN);
@@ -247,8 +293,17 @@ static void add_kernel(struct reader *reader)
     read_dimensions(reader, GRID, launch->grid);
     read_dimensions(reader, BLOCK, launch->block);
     read_dimensions(reader, CLUSTER, launch->cluster);
-    km_profile_add_launch(reader->profile, &record);
+    km_recording_add_kernel(&reader->recording, user->lane,
+                            km_profile_add_launch(reader->profile, &record), integer(reader, 0),
+                            record.seconds);
     reader->launches++;
+}
+
+/* The first four columns are its start, end, process and GPU. */
+static void add_activity(struct reader *reader, enum km_activity activity)
+{
+    const struct user *user = user_of(reader, process_of(reader, 2), integer(reader, 3));
+    km_recording_add(&reader->recording, user->lane, activity, integer(reader, 0), seconds(reader));
 }
 
 static void add_copy(struct reader *reader)
@@ -259,19 +314,26 @@ static void add_copy(struct reader *reader)
         KM_DEVICE_TO_DEVICE, KM_DEVICE_TO_DEVICE, KM_DEVICE_TO_DEVICE, KM_DEVICE_TO_DEVICE,
         KM_HOST_TO_HOST,     KM_PEER_TO_PEER,     KM_HOST_TO_DEVICE,   KM_DEVICE_TO_HOST,
         KM_PEER_TO_PEER};
-    const int kind = whole(reader, 3, 0);
-    if (kind >= 1 && kind <= (int)KM_COUNT(directions))
-        km_profile_add_transfer(reader->profile, directions[kind - 1], amount(reader, 2),
-                                seconds(reader));
+    enum { BYTES = 4, KIND, FROM, TO, PAGEABLE = 0, FIRST_UNIFIED = 11 };
+    const int kind = whole(reader, KIND, 0);
+    if (kind < 1 || kind > (int)KM_COUNT(directions))
+        return;
+    const bool pageable = kind < FIRST_UNIFIED &&
+                          (whole(reader, FROM, 1) == PAGEABLE || whole(reader, TO, 1) == PAGEABLE);
+    km_profile_add_transfer(reader->profile, directions[kind - 1], amount(reader, BYTES),
+                            seconds(reader));
+    add_activity(reader, km_transfer_activity(directions[kind - 1], pageable));
 }
 
 static void add_memset(struct reader *reader)
 {
-    km_profile_add_transfer(reader->profile, KM_MEMSET, amount(reader, 2), seconds(reader));
+    km_profile_add_transfer(reader->profile, KM_MEMSET, amount(reader, 4), seconds(reader));
+    add_activity(reader, KM_DEVICE_COPIES);
 }
 
 static void add_graph(struct reader *reader)
 {
+    add_activity(reader, KM_KERNELS);
     reader->graphs++;
 }
 
@@ -291,9 +353,14 @@ static const struct table context[] = {
      "id name computeMajor computeMinor smCount clockRate memoryBandwidth "
      "l2CacheSize totalMemory isDiscrete",
      add_gpu},
+    {"TARGET_INFO_CUDA_GPU",
+     "deviceId name computeCapabilityMajor computeCapabilityMinor numMultiprocessors "
+     "coreClockRate globalMemoryBandwidth l2CacheSize globalMemorySize isDiscrete",
+     add_gpu},
     {"TARGET_INFO_CUDA_DEVICE", "pid cudaId gpuId", add_numbering},
-    {"NVTX_EVENTS", "start end eventType globalTid text textId", add_range},
-    {"CUPTI_ACTIVITY_KIND_RUNTIME", "start globalTid correlationId nameId", add_call},
+    {"NVTX_EVENTS", "start end globalTid eventType text textId", add_range},
+    {"CUPTI_ACTIVITY_KIND_RUNTIME", "start end globalTid nameId correlationId", add_call},
+    {"OSRT_API", "start end globalTid nameId", add_system_call},
 };
 
 static const struct table work[] = {
@@ -302,128 +369,63 @@ static const struct table work[] = {
      "registersPerThread staticSharedMemory dynamicSharedMemory sharedMemoryExecuted "
      "gridX gridY gridZ blockX blockY blockZ clusterX clusterY clusterZ",
      add_kernel},
-    {"CUPTI_ACTIVITY_KIND_MEMCPY", "start end bytes copyKind", add_copy},
-    {"CUPTI_ACTIVITY_KIND_MEMSET", "start end bytes", add_memset},
-    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "start", add_graph},
+    {"CUPTI_ACTIVITY_KIND_MEMCPY", "start end globalPid deviceId bytes copyKind srcKind dstKind",
+     add_copy},
+    {"CUPTI_ACTIVITY_KIND_MEMSET", "start end globalPid deviceId bytes", add_memset},
+    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "start end globalPid deviceId", add_graph},
 };
-
-/* The database */
-
-/* Views do not count, since one may compute without end. With a NULL column, asks for the table. */
-static bool exists(const struct reader *reader, const char *table, const char *column)
-{
-    return sqlite3_table_column_metadata(reader->database, NULL, table, column, NULL, NULL, NULL,
-                                         NULL, NULL) == SQLITE_OK;
-}
-
-static bool damaged(const struct reader *reader, struct km_error *error)
-{
-    return km_fail(error,
-                   "SQLite cannot read it (%s); export it again with `nsys export --type sqlite`",
-                   sqlite3_errmsg(reader->database));
-}
 
 static bool scan(struct reader *reader, const struct table *table, struct km_error *error)
 {
-    if (!exists(reader, table->name, NULL))
-        return true;
-    char *columns = km_arena_format(&reader->arena, "%s", table->columns);
-    const char *list = NULL;
-    for (const char *column; (column = strsep(&columns, " "));)
-        list = km_arena_format(&reader->arena,
-                               exists(reader, table->name, column) ? "%s%s[%s]" : "%s%sNULL",
-                               list ? list : "", list ? "," : "", column);
-    const char *query = km_arena_format(&reader->arena, "SELECT %s FROM %s", list, table->name);
-    int status = sqlite3_prepare_v2(reader->database, query, -1, &reader->row, NULL);
-    while (reader->row && (status = sqlite3_step(reader->row)) == SQLITE_ROW)
-        table->add(reader);
-    const bool ok = status == SQLITE_DONE || damaged(reader, error);
-    sqlite3_finalize(reader->row);
-    return ok;
-}
-
-/* SQLite needs to seek, so what was piped or compressed is read into memory. */
-static bool load(struct km_input *input, char **image, size_t *size, struct km_error *error)
-{
-    for (size_t room = KM_HEAD_BYTES; room <= MOST_PIPED_BYTES; room *= 2) {
-        *image = km_resize(*image, room + 1, 1);
-        *size += fread(*image + *size, 1, room + 1 - *size, input->stream);
-        if (*size <= room)
-            return true;
-    }
-    return km_fail(error,
-                   "is larger than the limit of %d MiB for an export that is piped or "
-                   "compressed; give it as a plain file",
-                   MOST_PIPED_BYTES >> 20);
-}
-
-static bool open_database(struct reader *reader, struct km_input *input, char **image,
-                          struct km_error *error)
-{
-    size_t size = 0;
-    if (!input->path && !load(input, image, &size, error))
+    if (!km_database_select(&reader->database, table->name, table->columns, error))
         return false;
-    /* A path must not read as a URI. */
-    const char *path = !input->path ? ":memory:"
-                                    : km_arena_format(&reader->arena, "%s%s",
-                                                      *input->path == '/' ? "" : "./", input->path);
-    int status =
-        sqlite3_open_v2(path, &reader->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL);
-    if (status == SQLITE_OK && *image)
-        status = sqlite3_deserialize(reader->database, "main", (unsigned char *)*image,
-                                     (int64_t)size, (int64_t)size, SQLITE_DESERIALIZE_READONLY);
-    if (status != SQLITE_OK)
-        return damaged(reader, error);
-    sqlite3_limit(reader->database, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
-    sqlite3_drop_modules(reader->database, NULL);
-    return sqlite3_exec(reader->database,
-                        "PRAGMA trusted_schema=OFF; PRAGMA cell_size_check=ON; "
-                        "SELECT count(*) FROM sqlite_master",
-                        NULL, NULL, NULL) == SQLITE_OK ||
-           damaged(reader, error);
+    while ((reader->row = km_database_next(&reader->database)))
+        table->add(reader);
+    return km_database_sound(&reader->database, error);
 }
 
 static bool read_tables(struct reader *reader, const char *name, struct km_error *error)
 {
-    if (exists(reader, "StringTable", NULL))
+    if (km_database_has(&reader->database, "StringTable"))
         return km_fail(error, "is a profile of nvprof, which kmodel does not read; profile with "
                               "`nsys profile --export sqlite PROGRAM` or `ncu -o NAME PROGRAM`");
-    if (!exists(reader, "StringIds", NULL))
+    if (!km_database_has(&reader->database, "StringIds"))
         return km_fail(error,
                        "is an SQLite database, but not an export of Nsight Systems; make one "
                        "with `nsys export --type sqlite FILE.nsys-rep`");
     bool ok = true;
     for (size_t i = 0; ok && i < KM_COUNT(context); i++)
         ok = scan(reader, &context[i], error);
-    ok = ok && km_ranges_resolve(&reader->ranges, reader->profile, error);
+    ok = ok && km_calls_resolve(&reader->recording.host, reader->profile, &reader->calls, error);
     for (size_t i = 0; ok && i < KM_COUNT(work); i++)
         ok = scan(reader, &work[i], error);
     if (ok && !reader->launches)
         return km_fail(error,
                        "holds no kernel launches; record them with `nsys profile --trace cuda,nvtx "
                        "--cuda-graph-trace node`, in a version of nsys that supports the driver");
+    if (ok)
+        km_recording_finish(&reader->recording, reader->profile);
     if (ok && reader->graphs)
-        km_profile_add_note(reader->profile,
-                            "%s: the kernels inside %zu graph launches are left out; "
-                            "`nsys profile --cuda-graph-trace node` records them",
-                            name, reader->graphs);
+        km_profile_add_gap(reader->profile,
+                           "%s: the kernels inside %zu graph launches are left out; "
+                           "`nsys profile --cuda-graph-trace node` records them",
+                           name, reader->graphs);
     return ok;
 }
 
 static bool read_export(struct km_input *input, struct km_profile *profile, struct km_error *error)
 {
     struct reader reader = {.profile = profile};
-    char *image = NULL;
     km_profile_source(profile)->timing = KM_TIMING_TRACE;
-    const bool ok =
-        open_database(&reader, input, &image, error) && read_tables(&reader, input->name, error);
-    sqlite3_close(reader.database);
-    free(image);
-    struct map *maps[] = {&reader.strings, &reader.process_names, &reader.gpus,
-                          &reader.gpus_in_process, &reader.users};
+    const bool ok = km_database_open(&reader.database, input, error) &&
+                    read_tables(&reader, input->name, error);
+    km_database_close(&reader.database);
+    struct map *maps[] = {&reader.strings,         &reader.process_names, &reader.gpus,
+                          &reader.gpus_in_process, &reader.users,         &reader.functions};
     for (size_t i = 0; i < KM_COUNT(maps); i++)
         free_map(maps[i]);
-    km_ranges_free(&reader.ranges);
+    free(reader.calls.items);
+    km_recording_free(&reader.recording);
     km_arena_free(&reader.arena);
     return ok;
 }

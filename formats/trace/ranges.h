@@ -1,42 +1,34 @@
 /*
- * Finds the NVTX ranges or annotations of a trace's kernels: those that were open on the host when
- * the call that launched the kernel was made. Times may be in any one unit.
+ * Finds the NVTX ranges or annotations of a trace's kernels, and their operators: those that were
+ * open on the host when the call that launched the kernel was made.
  */
 #pragma once
 
 #include "model/profile/profile.h"
+#include "model/timeline/events.h"
 
 enum { KM_MOST_OPEN_RANGES = 1024, KM_LONGEST_RANGE_PATH = 4096 };
 
-/* The thread of a range that belongs to its whole process. */
-#define KM_ANY_THREAD UINT32_MAX
+#define KM_NO_EVENT UINT32_MAX
 
-struct km_range {
-    double start, end;
-    const char *name; /* must outlast km_ranges_resolve() */
-    uint32_t process, thread;
-};
-
+/* A call that gave the GPU work. */
 struct km_call {
-    union {
-        double time;
-        const char *path; /* once resolved */
-    };
-    uint32_t process, thread, correlation;
+    uint32_t process, correlation;
+    const char *path;   /* its ranges, outermost first and joined by "/", or NULL */
+    uint32_t event;     /* its index among the host's events, which stay sorted */
+    uint32_t op, outer; /* those of the innermost operator and its caller, or KM_NO_EVENT */
+    bool answered;      /* km_calls_find() was asked for it */
 };
 
-/* Zero it, append ranges and calls in any order, and resolve it once. */
-struct km_ranges {
-    struct km_range *ranges;
-    size_t range_count;
-    struct km_call *calls;
-    size_t call_count;
+struct km_calls {
+    struct km_call *items;
+    size_t count;
+    size_t last; /* the one found last; the next is likely to follow it */
 };
 
-bool km_ranges_resolve(struct km_ranges *ranges, struct km_profile *profile,
-                       struct km_error *error);
+/* The calls among a host's events, whose tags are their correlations. The caller frees `items`. */
+bool km_calls_resolve(struct km_host *host, struct km_profile *profile, struct km_calls *calls,
+                      struct km_error *error);
 
-/* The ranges around a call, outermost first and joined by "/", or NULL. */
-const char *km_ranges_of(const struct km_ranges *ranges, uint32_t process, uint32_t correlation);
-
-void km_ranges_free(struct km_ranges *ranges);
+/* A call with no ranges and no operator if there is no such call. */
+const struct km_call *km_calls_find(struct km_calls *calls, uint32_t process, uint32_t correlation);

@@ -1,194 +1,115 @@
 /*
- * Traces of PyTorch's profiler: Chrome's trace format, read as a stream. Events come in any order,
- * so each launch is kept in a few bytes until the annotations and the GPUs are known.
+ * Traces of PyTorch's profiler. Events come in any order, so each is kept in a few bytes until the
+ * annotations, the operators and the GPUs are known.
  */
 #include <stdlib.h>
 #include <string.h>
-#include <yajl/yajl_parse.h>
 
 #include "formats/format.h"
-#include "formats/trace/ranges.h"
+#include "formats/trace/chrome.h"
+#include "formats/trace/links.h"
+#include "model/timeline/recording.h"
 #include "support/text.h"
 
-enum { CHUNK_BYTES = 1 << 18, LONGEST_VALUE = 16 << 20, DEEPEST = 64, MOST_GPUS = 256 };
+enum { MOST_GPUS = 256, LONGEST_ARGUMENTS = 1 << 16 };
 
-/* The keys that are read. A dimension takes three places among an object's numbers. */
-enum key {
-    OTHER,
-    EVENTS,
-    GPUS,
-    JOB,
-    ARGS,
-    CATEGORY,
-    NAME,
-    PROCESS,
-    THREAD,
-    START,
-    DURATION,
-    DEVICE,
-    CORRELATION,
-    REGISTERS,
-    SHARED,
-    BYTES,
-    RANK,
-    GPU_ID,
-    MAJOR,
-    MINOR,
-    SMS,
-    MEMORY,
-    WARP,
-    GRID,
-    BLOCK = GRID + 3,
-    KEYS = BLOCK + 3
-};
-
-/* Where the parser is. */
-enum place {
-    ELSEWHERE,
-    OUTSIDE,
-    ROOT,
-    EVENT_LIST,
-    EVENT,
-    EVENT_ARGS,
-    DIMENSIONS,
-    GPU_LIST,
-    GPU,
-    JOB_INFO
-};
-
-#define KEY(text, key)                                                                             \
-    {                                                                                              \
-        text, sizeof(text) - 1, key                                                                \
-    }
-
-static const struct spelling {
-    const char *text;
-    size_t length;
-    enum key key;
-} *const spellings[JOB_INFO + 1] = {
-    [ROOT] = (const struct spelling[]){KEY("traceEvents", EVENTS),
-                                       KEY("deviceProperties", GPUS),
-                                       KEY("computeProperties", GPUS),
-                                       KEY("distributedInfo", JOB),
-                                       {0}},
-    [EVENT] = (const struct spelling[]){KEY("cat", CATEGORY),
-                                        KEY("name", NAME),
-                                        KEY("pid", PROCESS),
-                                        KEY("tid", THREAD),
-                                        KEY("ts", START),
-                                        KEY("dur", DURATION),
-                                        KEY("args", ARGS),
-                                        {0}},
-    [EVENT_ARGS] = (const struct spelling[]){KEY("device", DEVICE),
-                                             KEY("correlation", CORRELATION),
-                                             KEY("registers per thread", REGISTERS),
-                                             KEY("shared memory", SHARED),
-                                             KEY("bytes", BYTES),
-                                             KEY("grid", GRID),
-                                             KEY("block", BLOCK),
-                                             {0}},
-    [GPU] = (const struct spelling[]){KEY("id", GPU_ID),
-                                      KEY("name", NAME),
-                                      KEY("computeMajor", MAJOR),
-                                      KEY("computeMinor", MINOR),
-                                      KEY("major", MAJOR),
-                                      KEY("minor", MINOR),
-                                      KEY("numSms", SMS),
-                                      KEY("totalGlobalMem", MEMORY),
-                                      KEY("warpSize", WARP),
-                                      {0}},
-    [JOB_INFO] = (const struct spelling[]){KEY("rank", RANK), {0}},
-};
-
-/* What an object or array is, by where it stands. */
-static const struct {
-    enum place parent;
-    enum key key;
-    bool is_array;
-    enum place place;
-} nesting[] = {
-    {EVENT_LIST, OTHER, false, EVENT},    {EVENT, ARGS, false, EVENT_ARGS},
-    {EVENT_ARGS, GRID, true, DIMENSIONS}, {EVENT_ARGS, BLOCK, true, DIMENSIONS},
-    {OUTSIDE, OTHER, false, ROOT},        {OUTSIDE, OTHER, true, EVENT_LIST},
-    {ROOT, EVENTS, true, EVENT_LIST},     {ROOT, GPUS, true, GPU_LIST},
-    {ROOT, JOB, false, JOB_INFO},         {GPU_LIST, OTHER, false, GPU},
-};
-
-/* It has no padding, since it is compared as bytes. */
+/* A kernel's launch, or a copy or memset. It has no padding, since it is compared as bytes. */
 struct shape {
-    const char *name;
+    const char *name; /* NULL for a copy or memset */
     int grid[3], block[3];
-    int registers, shared, device, unused;
+    int registers, shared, device;
+    int activity;
+    double copied_bytes;
 };
 
 struct launch {
-    double microseconds;
+    int64_t start, ns; /* a negative length is unknown */
     uint32_t shape, correlation;
 };
 
-enum { LONGEST_NUMBER = 32 };
+/* A launch whose counters were recorded in place of its time. */
+struct counted {
+    struct shape shape;
+    const struct km_metric *metrics;
+    size_t metric_count;
+};
 
 struct reader {
     struct km_profile *profile;
-    enum place places[DEEPEST + 1];
-    int depth;
-    enum key key;
-    int axis;
-    bool heard;    /* the parser has met a value since this was cleared */
-    bool too_deep; /* it met more nesting than the limit */
-
-    /* The event or GPU in hand. Few events matter, so numbers stay text until they are needed. */
-    char numbers[KEYS][LONGEST_NUMBER];
-    char category[LONGEST_NUMBER];
-    char *name;
-
+    struct km_recording recording;
+    struct km_calls calls;
     struct km_index shapes;
+    struct km_index arguments; /* dims, types, strides and values, each ending in a NUL */
+    struct km_arena arena;
     struct launch *launches;
-    size_t launch_count;
-    struct km_ranges ranges;
+    size_t launch_count, kernel_count;
+    struct counted *counted;
+    size_t counted_count;
     struct km_device *gpus; /* by id */
     int gpu_count, rank;
 };
 
-static double number(const struct reader *reader, int key)
+typedef const struct km_trace_object event;
+
+static const char *text(event *object, enum km_trace_key key)
 {
-    char *end;
-    const double value = strtod(reader->numbers[key], &end);
-    return end > reader->numbers[key] && !*end && isfinite(value) ? value : NAN;
+    return object->values[key].text;
 }
 
-static int whole(const struct reader *reader, int key, int otherwise)
+static uint32_t identifier(event *object, enum km_trace_key key)
 {
-    const double value = number(reader, key);
-    return value >= 0 && value <= INT32_MAX ? (int)value : otherwise;
+    return (uint32_t)strtoull(text(object, key), NULL, 10);
 }
 
-static uint32_t identifier(const struct reader *reader, int key)
+/* Events of the GPU */
+
+static void read_dimensions(const char *list, int dimensions[3])
 {
-    return (uint32_t)strtoull(reader->numbers[key], NULL, 10);
+    for (int axis = 0; axis < 3; axis++) {
+        char *end;
+        const long value = strtol(list, &end, 10);
+        dimensions[axis] = value > 0 && value <= INT32_MAX ? (int)value : 0;
+        list = end + strcspn(end, ";");
+        list += *list == ';';
+    }
+    if (isnan(km_volume(dimensions)))
+        memset(dimensions, 0, 3 * sizeof *dimensions);
 }
 
-/* Events */
-
-static void add_kernel(struct reader *reader, double microseconds)
+static struct shape shape_of(struct reader *reader, event *object)
 {
     struct shape shape = {
-        .name = km_profile_text(reader->profile, *reader->name ? reader->name : NULL),
-        .registers = whole(reader, REGISTERS, KM_UNKNOWN),
-        .shared = whole(reader, SHARED, KM_UNKNOWN),
-        .device = whole(reader, DEVICE, whole(reader, PROCESS, 0)),
+        .name = km_profile_text(reader->profile, text(object, KM_KEY_NAME)),
+        .registers = km_trace_whole(object, KM_KEY_REGISTERS, KM_UNKNOWN),
+        .shared = km_trace_whole(object, KM_KEY_SHARED, KM_UNKNOWN),
+        .device = km_trace_whole(object, KM_KEY_DEVICE, km_trace_whole(object, KM_KEY_PROCESS, 0)),
     };
-    for (int axis = 0; axis < 3; axis++) {
-        shape.grid[axis] = whole(reader, GRID + axis, 0);
-        shape.block[axis] = whole(reader, BLOCK + axis, 0);
-    }
-    *KM_APPEND(reader->launches, reader->launch_count) =
-        (struct launch){microseconds, (uint32_t)km_index_add(&reader->shapes, &shape, sizeof shape),
-                        identifier(reader, CORRELATION)};
+    read_dimensions(text(object, KM_KEY_GRID), shape.grid);
+    read_dimensions(text(object, KM_KEY_BLOCK), shape.block);
+    return shape;
+}
+
+static void add_launch(struct reader *reader, event *object, const struct shape *shape)
+{
+    struct launch *launch = KM_APPEND(reader->launches, reader->launch_count);
+    launch->shape = (uint32_t)km_index_add(&reader->shapes, shape, sizeof *shape);
+    launch->correlation = identifier(object, KM_KEY_CORRELATION);
+    if (!km_trace_ns(object, KM_KEY_DURATION, &launch->ns))
+        launch->ns = -1;
+    /* Kineto gives a time of 0 to an event whose time it lost. */
+    if (!km_trace_ns(object, KM_KEY_START, &launch->start) || (!launch->start && !launch->ns))
+        launch->start = INT64_MAX;
+}
+
+static void add_kernel(struct reader *reader, event *object)
+{
+    const struct shape shape = shape_of(reader, object);
+    add_launch(reader, object, &shape);
+    reader->kernel_count++;
 }
 
 /* A name is such as "Memcpy HtoD (Pageable -> Device)", where A is an array on the device. */
-static void add_transfer(struct reader *reader, double microseconds)
+static void add_transfer(struct reader *reader, event *object)
 {
     static const struct {
         const char *part;
@@ -197,291 +118,263 @@ static void add_transfer(struct reader *reader, double microseconds)
                  {"HtoH", KM_HOST_TO_HOST},   {"Hto", KM_HOST_TO_DEVICE},
                  {"toH", KM_DEVICE_TO_HOST},  {"toD", KM_DEVICE_TO_DEVICE},
                  {"toA", KM_DEVICE_TO_DEVICE}};
-    const double bytes = number(reader, BYTES);
-    for (size_t i = 0; i < KM_COUNT(kinds); i++)
-        if (strstr(reader->name, kinds[i].part)) {
-            km_profile_add_transfer(reader->profile, kinds[i].direction, bytes >= 0 ? bytes : NAN,
-                                    microseconds >= 0 ? microseconds / 1e6 : NAN);
-            return;
-        }
-}
-
-static void add_call(struct reader *reader, double microseconds)
-{
-    (void)microseconds;
-    const double time = number(reader, START);
-    if (!isnan(time))
-        *KM_APPEND(reader->ranges.calls, reader->ranges.call_count) =
-            (struct km_call){.time = time,
-                             .thread = identifier(reader, THREAD) & INT32_MAX,
-                             .correlation = identifier(reader, CORRELATION)};
-}
-
-static void add_annotation(struct reader *reader, double microseconds)
-{
-    const double start = number(reader, START);
-    if (!isnan(start + microseconds))
-        *KM_APPEND(reader->ranges.ranges, reader->ranges.range_count) = (struct km_range){
-            start, start + microseconds, km_profile_text(reader->profile, reader->name),
-            .thread = identifier(reader, THREAD) & INT32_MAX};
-}
-
-static void end_event(struct reader *reader)
-{
-    /* Old versions file annotations under operators. PyTorch's own have a # in their names. */
-    static const struct {
-        const char *category, *in_name;
-        void (*add)(struct reader *reader, double microseconds);
-    } kinds[] = {
-        {"cpu_op", "#", add_annotation},
-        {"operator", "#", add_annotation},
-        {"kernel", "", add_kernel},
-        {"cuda_runtime", "Launch", add_call},
-        {"runtime", "Launch", add_call},
-        {"cuda_driver", "Launch", add_call},
-        {"gpu_memcpy", "", add_transfer},
-        {"memcpy", "", add_transfer},
-        {"gpu_memset", "", add_transfer},
-        {"memset", "", add_transfer},
-        {"user_annotation", "", add_annotation},
+    const char *name = text(object, KM_KEY_NAME);
+    const double bytes = km_trace_number(object, KM_KEY_BYTES);
+    const double seconds = km_trace_number(object, KM_KEY_DURATION) / 1e6;
+    size_t i = 0;
+    while (i < KM_COUNT(kinds) && !strstr(name, kinds[i].part))
+        i++;
+    if (i == KM_COUNT(kinds))
+        return;
+    const struct shape shape = {
+        .device = km_trace_whole(object, KM_KEY_DEVICE, km_trace_whole(object, KM_KEY_PROCESS, 0)),
+        .activity = (int)km_transfer_activity(kinds[i].direction, strstr(name, "Pageable")),
+        .copied_bytes = bytes >= 0 && kinds[i].direction != KM_MEMSET ? bytes : 0,
     };
-    if (!*reader->numbers[DURATION]) /* an instant, an arrow or a name */
+    km_profile_add_transfer(reader->profile, kinds[i].direction, bytes >= 0 ? bytes : NAN,
+                            seconds >= 0 ? seconds : NAN);
+    add_launch(reader, object, &shape);
+}
+
+/* The length of such an event is a placeholder. */
+static void add_counters(struct reader *reader, event *object)
+{
+    struct km_metric *metrics = NULL;
+    size_t count = 0;
+    for (const char *at = text(object, KM_KEY_COUNTERS); *at == ';';) {
+        const char *value = strchrnul(++at, ';');
+        char *end = NULL;
+        const double number = *value ? strtod(value + 1, &end) : NAN;
+        if (end > value + 1 && isfinite(number))
+            *KM_APPEND(metrics, count) = (struct km_metric){
+                km_profile_metric(reader->profile, at, (size_t)(value - at)), number};
+        at = *value ? strchrnul(value + 1, ';') : value;
+    }
+    if (count)
+        *KM_APPEND(reader->counted, reader->counted_count) =
+            (struct counted){shape_of(reader, object),
+                             km_arena_copy(&reader->arena, metrics, count, sizeof *metrics), count};
+    free(metrics);
+}
+
+/* Events of the host */
+
+static void add_host(struct reader *reader, event *object, enum km_host_kind kind, uint32_t tag)
+{
+    struct km_host *host = &reader->recording.host;
+    const struct km_trace_text *name = &object->values[KM_KEY_NAME];
+    const struct km_thread thread = {0, identifier(object, KM_KEY_THREAD) & INT32_MAX};
+    int64_t start;
+    int64_t ns;
+    if (km_trace_ns(object, KM_KEY_START, &start) && km_trace_ns(object, KM_KEY_DURATION, &ns) &&
+        (kind != KM_HOST_FUNCTION || ns >= KM_SHORT_GAP_NS / 2))
+        km_host_add(host, thread, kind, km_host_name(host, name->text, name->size), start, ns, tag);
+}
+
+static void add_call(struct reader *reader, event *object)
+{
+    add_host(reader, object, km_call_kind(text(object, KM_KEY_NAME)),
+             identifier(object, KM_KEY_CORRELATION));
+}
+
+static void add_annotation(struct reader *reader, event *object)
+{
+    add_host(reader, object, KM_HOST_RANGE, 0);
+}
+
+static void add_function(struct reader *reader, event *object)
+{
+    add_host(reader, object, KM_HOST_FUNCTION, 0);
+}
+
+/* Old versions file annotations under operators. PyTorch's own have a # in their names. */
+static void add_operator(struct reader *reader, event *object)
+{
+    if (strchr(text(object, KM_KEY_NAME), '#')) {
+        add_annotation(reader, object);
+        return;
+    }
+    char joined[4 * LONGEST_ARGUMENTS];
+    char *end = joined;
+    for (enum km_trace_key key = KM_KEY_DIMS; key <= KM_KEY_VALUES; key++) {
+        const struct km_trace_text *list = &object->values[key];
+        end = mempcpy(end, list->text, list->size < LONGEST_ARGUMENTS ? list->size : 0);
+        *end++ = '\0';
+    }
+    add_host(reader, object, KM_HOST_OPERATOR,
+             (uint32_t)km_index_add(&reader->arguments, joined, (size_t)(end - joined)));
+}
+
+static void add_event(struct reader *reader, event *object)
+{
+    static const struct {
+        const char *category;
+        void (*add)(struct reader *reader, event *object);
+    } kinds[] = {
+        {"cpu_op", add_operator},
+        {"cuda_runtime", add_call},
+        {"kernel", add_kernel},
+        {"python_function", add_function},
+        {"cuda_driver", add_call},
+        {"gpu_memcpy", add_transfer},
+        {"gpu_memset", add_transfer},
+        {"user_annotation", add_annotation},
+        {"cuda_profiler_range", add_counters},
+        {"operator", add_operator},
+        {"runtime", add_call},
+        {"memcpy", add_transfer},
+        {"memset", add_transfer},
+    };
+    if (!object->values[KM_KEY_DURATION].size) /* an instant, an arrow or a name */
         return;
     for (size_t i = 0; i < KM_COUNT(kinds); i++)
-        if (strcasecmp(reader->category, kinds[i].category) == 0) {
-            if (strstr(reader->name, kinds[i].in_name))
-                kinds[i].add(reader, number(reader, DURATION));
+        if (strcasecmp(text(object, KM_KEY_CATEGORY), kinds[i].category) == 0) {
+            kinds[i].add(reader, object);
             return;
         }
 }
 
-static void end_gpu(struct reader *reader)
+static void add_gpu(struct reader *reader, event *object)
 {
-    const int id = whole(reader, GPU_ID, reader->gpu_count);
+    const int id = km_trace_whole(object, KM_KEY_ID, reader->gpu_count);
     reader->gpu_count += reader->gpu_count < MOST_GPUS;
     if (id >= MOST_GPUS)
         return;
     struct km_device *gpu = &reader->gpus[id];
-    km_text_copy(gpu->name, sizeof gpu->name, reader->name);
-    gpu->sm_count = whole(reader, SMS, 0);
-    gpu->memory_bytes = fmax(number(reader, MEMORY), 0);
+    km_text_copy(gpu->name, sizeof gpu->name, text(object, KM_KEY_NAME));
+    gpu->sm_count = km_trace_whole(object, KM_KEY_SMS, 0);
+    gpu->memory_bytes = fmax(km_trace_number(object, KM_KEY_MEMORY), 0);
     /* AMD's GPUs have version numbers too, which are not compute capabilities. */
-    if (whole(reader, WARP, KM_WARP_THREADS) == KM_WARP_THREADS && !strstr(gpu->name, "AMD") &&
-        !strstr(gpu->name, "Radeon"))
-        gpu->compute_capability =
-            10 * (whole(reader, MAJOR, 0) % 100) + whole(reader, MINOR, 0) % 10;
+    if (km_trace_whole(object, KM_KEY_WARP, KM_WARP_THREADS) == KM_WARP_THREADS &&
+        !strstr(gpu->name, "AMD") && !strstr(gpu->name, "Radeon"))
+        gpu->compute_capability = 10 * (km_trace_whole(object, KM_KEY_MAJOR, 0) % 100) +
+                                  km_trace_whole(object, KM_KEY_MINOR, 0) % 10;
 }
 
-/* What the parser calls. Each returns whether to go on. */
-
-static int on_key(void *context, const unsigned char *text, size_t length)
+static void visit(void *context, event *object)
 {
     struct reader *reader = context;
-    const struct spelling *spelling = spellings[reader->places[reader->depth]];
-    while (spelling && spelling->text &&
-           (spelling->length != length || memcmp(spelling->text, text, length) != 0))
-        spelling++;
-    reader->key = spelling ? spelling->key : OTHER;
-    reader->heard = true;
-    return true;
+    if (object->part == KM_TRACE_EVENT)
+        add_event(reader, object);
+    else if (object->part == KM_TRACE_GPU)
+        add_gpu(reader, object);
+    else
+        reader->rank = km_trace_whole(object, KM_KEY_RANK, KM_UNKNOWN);
 }
 
-static void copy_short(char field[LONGEST_NUMBER], const char *text, size_t length)
-{
-    length = length < LONGEST_NUMBER ? length : 0;
-    memcpy(field, text, length);
-    field[length] = '\0';
-}
+/* Adding it all to the profile */
 
-static int on_number(void *context, const char *text, size_t length)
-{
-    struct reader *reader = context;
-    reader->heard = true;
-    if (reader->places[reader->depth] == DIMENSIONS) {
-        if (reader->axis < 3)
-            copy_short(reader->numbers[(int)reader->key + reader->axis++], text, length);
-    } else if (reader->key > NAME) {
-        copy_short(reader->numbers[reader->key], text, length);
-    }
-    return true;
-}
+/* A shape, as the profile and the recording take it. */
+struct prepared {
+    struct km_target target;
+    size_t lane;
+};
 
-static int on_string(void *context, const unsigned char *bytes, size_t length)
+static struct prepared prepare(struct reader *reader, const void *key, int *devices)
 {
-    struct reader *reader = context;
-    const char *text = (const char *)bytes;
-    if (reader->key == CATEGORY)
-        copy_short(reader->category, text, length);
-    if (reader->key == NAME) {
-        reader->name = km_resize(reader->name, length + 1, 1);
-        *(char *)mempcpy(reader->name, text, length) = '\0';
-    }
-    return on_number(context, text, length);
-}
-
-static int on_start(struct reader *reader, bool is_array)
-{
-    const enum place parent = reader->places[reader->depth];
-    enum place place = ELSEWHERE;
-    reader->too_deep = reader->depth == DEEPEST;
-    if (reader->too_deep)
-        return false;
-    for (size_t i = 0; i < KM_COUNT(nesting) && parent != ELSEWHERE && place == ELSEWHERE; i++)
-        if (nesting[i].parent == parent && nesting[i].key == reader->key &&
-            nesting[i].is_array == is_array)
-            place = nesting[i].place;
-    if (place == EVENT || place == GPU) {
-        for (int key = 0; key < KEYS; key++)
-            *reader->numbers[key] = '\0';
-        *reader->category = *reader->name = '\0';
-    }
-    reader->places[++reader->depth] = place;
-    reader->key = place == DIMENSIONS ? reader->key : OTHER;
-    reader->axis = 0;
-    reader->heard = true;
-    return true;
-}
-
-static int on_object(void *context)
-{
-    return on_start(context, false);
-}
-
-static int on_array(void *context)
-{
-    return on_start(context, true);
-}
-
-static int on_end(void *context)
-{
-    struct reader *reader = context;
-    const enum place place = reader->places[reader->depth--];
-    if (place == EVENT)
-        end_event(reader);
-    else if (place == GPU)
-        end_gpu(reader);
-    else if (place == JOB_INFO)
-        reader->rank = whole(reader, RANK, KM_UNKNOWN);
-    reader->key = OTHER;
-    return true;
-}
-
-/* The file */
-
-static bool explain(const struct reader *reader, yajl_handle parser, size_t offset,
-                    struct km_error *error)
-{
-    offset += yajl_get_bytes_consumed(parser);
-    if (reader->too_deep)
-        return km_fail(error, "byte %zu: its JSON is nested deeper than the limit of %d", offset,
-                       DEEPEST);
-    unsigned char *reason = yajl_get_error(parser, 0, NULL, 0);
-    km_fail(error, "byte %zu: its JSON is broken (%.*s); export the trace again", offset,
-            (int)strcspn((char *)reason, ".\n"), reason);
-    yajl_free_error(parser, reason);
-    return false;
-}
-
-static bool parse(struct reader *reader, FILE *stream, struct km_error *error)
-{
-    static const yajl_callbacks callbacks = {.yajl_number = on_number,
-                                             .yajl_string = on_string,
-                                             .yajl_start_map = on_object,
-                                             .yajl_map_key = on_key,
-                                             .yajl_end_map = on_end,
-                                             .yajl_start_array = on_array,
-                                             .yajl_end_array = on_end};
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, reader);
-    yajl_config(parser, yajl_dont_validate_strings, 1);
-    unsigned char *chunk = km_alloc(CHUNK_BYTES, 1);
-    size_t heard_at = 0;
-    bool ok = true;
-    for (size_t offset = 0, size; ok && (size = fread(chunk, 1, CHUNK_BYTES, stream));
-         offset += size) {
-        reader->heard = false;
-        ok = yajl_parse(parser, chunk, size) == yajl_status_ok ||
-             explain(reader, parser, offset, error);
-        heard_at = reader->heard ? offset : heard_at;
-        if (ok && offset - heard_at >= LONGEST_VALUE)
-            ok = km_fail(error, "byte %zu: a value is longer than the limit of %d MiB", heard_at,
-                         LONGEST_VALUE >> 20);
-    }
-    free(chunk);
-    yajl_free(parser);
-    return ok;
-}
-
-static struct km_record record_of(struct reader *reader, const struct shape *shape, int *devices)
-{
-    struct km_record record = km_blank_record();
+    const struct shape *shape = memcpy(&(struct shape){0}, key, sizeof *shape);
+    struct prepared made = {
+        {km_blank_record(), (enum km_activity)shape->activity, shape->copied_bytes}};
+    struct km_record *record = &made.target.record;
     const int id = shape->device < MOST_GPUS ? shape->device : MOST_GPUS;
     char process[32];
     snprintf(process, sizeof process, "GPU %d", shape->device);
     if (!devices[id])
         devices[id] = 1 + km_profile_add_gpu(reader->profile, &reader->gpus[id]);
-    record.name = shape->name;
-    record.process = km_profile_text(reader->profile, process);
-    record.rank = reader->rank;
-    record.device = devices[id] - 1;
-    if (km_volume(shape->grid) > 0)
-        memcpy(record.launch.grid, shape->grid, sizeof shape->grid);
-    if (km_volume(shape->block) > 0)
-        memcpy(record.launch.block, shape->block, sizeof shape->block);
-    record.launch.registers = shape->registers;
+    record->name = shape->name;
+    record->process = km_profile_text(reader->profile, process);
+    record->rank = reader->rank;
+    record->device = devices[id] - 1;
+    memcpy(record->launch.grid, shape->grid, sizeof shape->grid);
+    memcpy(record->launch.block, shape->block, sizeof shape->block);
+    record->launch.registers = shape->registers;
     /* A trace has only the sum, which counts as dynamic since that may have any size. */
-    record.launch.static_shared = shape->shared == KM_UNKNOWN ? KM_UNKNOWN : 0;
-    record.launch.dynamic_shared = shape->shared;
-    return record;
+    record->launch.static_shared = shape->shared == KM_UNKNOWN ? KM_UNKNOWN : 0;
+    record->launch.dynamic_shared = shape->shared;
+    snprintf(process, sizeof process, "GPU %d", id);
+    made.lane = km_recording_lane(&reader->recording, process, reader->rank, record->device, 0);
+    return made;
+}
+
+static struct km_link add_to_profile(struct reader *reader, const struct launch *launch,
+                                     struct prepared *as)
+{
+    struct km_link link = {km_calls_find(&reader->calls, 0, launch->correlation), &as->target,
+                           launch->ns};
+    const double seconds = launch->ns < 0 ? NAN : (double)launch->ns / 1e9;
+    struct km_record *record = &as->target.record;
+    if (!record->name) {
+        km_recording_add(&reader->recording, as->lane, as->target.activity, launch->start, seconds);
+        return link;
+    }
+    record->seconds = seconds;
+    record->range = link.call->path;
+    const struct km_kernel *kernel = km_profile_add_launch(reader->profile, record);
+    km_recording_add_kernel(&reader->recording, as->lane, kernel, launch->start, seconds);
+    link.kernel = (size_t)(kernel - reader->profile->kernels);
+    return link;
 }
 
 static void add_launches(struct reader *reader)
 {
     int devices[MOST_GPUS + 1] = {0}; /* the index in the profile plus one, by id */
-    struct km_record *records = km_alloc(reader->shapes.count, sizeof *records);
-    for (size_t i = 0; i < reader->shapes.count; i++) {
-        struct shape shape;
-        memcpy(&shape, km_index_key(&reader->shapes, i), sizeof shape);
-        records[i] = record_of(reader, &shape, devices);
+    struct prepared *shapes = km_alloc(reader->shapes.count, sizeof *shapes);
+    struct km_link *links = km_alloc(reader->launch_count, sizeof *links);
+    for (size_t i = 0; i < reader->shapes.count; i++)
+        shapes[i] = prepare(reader, km_index_key(&reader->shapes, i), devices);
+    for (size_t i = 0; i < reader->launch_count; i++)
+        links[i] = add_to_profile(reader, &reader->launches[i], &shapes[reader->launches[i].shape]);
+    free(reader->launches);
+    reader->launches = NULL;
+    km_link_operators(&(struct km_linking){reader->profile, &reader->recording.host,
+                                           &reader->arguments, &reader->calls},
+                      links, reader->launch_count);
+    for (size_t i = 0; i < reader->counted_count; i++) {
+        struct km_record record = prepare(reader, &reader->counted[i].shape, devices).target.record;
+        record.metrics = reader->counted[i].metrics;
+        record.metric_count = reader->counted[i].metric_count;
+        km_profile_add_launch(reader->profile, &record);
     }
-    for (size_t i = 0; i < reader->launch_count; i++) {
-        const struct launch *launch = &reader->launches[i];
-        struct km_record *record = &records[launch->shape];
-        record->seconds = launch->microseconds / 1e6;
-        record->range = km_ranges_of(&reader->ranges, 0, launch->correlation);
-        km_profile_add_launch(reader->profile, record);
-    }
-    free(records);
+    free(shapes);
+    free(links);
 }
 
-static bool conclude(struct reader *reader, const struct km_input *input, struct km_error *error)
+static bool conclude(struct reader *reader, const struct km_input *input, bool cut,
+                     struct km_error *error)
 {
-    if (!reader->launch_count && reader->depth)
+    const size_t count = reader->kernel_count + reader->counted_count;
+    if (!count && cut)
         return km_fail(error, "is cut before its first kernel; copy the file again");
-    if (!reader->launch_count)
+    if (!count)
         return km_fail(error, "is a trace with no CUDA kernels; give PyTorch's profiler "
                               "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]");
-    if (!km_ranges_resolve(&reader->ranges, reader->profile, error))
+    if (!km_calls_resolve(&reader->recording.host, reader->profile, &reader->calls, error))
         return false;
     add_launches(reader);
-    if (reader->depth && !input->damage)
-        km_profile_add_note(reader->profile, "%s is cut; its %zu whole launch%s shown", input->name,
-                            reader->launch_count, reader->launch_count == 1 ? " is" : "es are");
+    km_recording_finish(&reader->recording, reader->profile);
+    if (cut && !input->damage)
+        km_profile_add_gap(reader->profile, "%s is cut; its %zu whole launch%s shown", input->name,
+                           count, count == 1 ? " is" : "es are");
     return true;
 }
 
 static bool read_trace(struct km_input *input, struct km_profile *profile, struct km_error *error)
 {
-    struct reader reader = {profile, {OUTSIDE}, .rank = KM_UNKNOWN};
-    reader.name = km_alloc(1, 1);
+    struct reader reader = {profile, .rank = KM_UNKNOWN};
+    bool cut = false;
     reader.gpus = km_alloc(MOST_GPUS + 1, sizeof *reader.gpus);
     km_profile_source(profile)->timing = KM_TIMING_TRACE;
-    const bool ok = km_input_as_text(input, error) && parse(&reader, input->stream, error) &&
-                    conclude(&reader, input, error);
-    free(reader.name);
+    const bool ok = km_input_as_text(input, error) &&
+                    km_trace_stream(input->stream, visit, &reader, &cut, error) &&
+                    conclude(&reader, input, cut, error);
     free(reader.gpus);
     free(reader.launches);
+    free(reader.counted);
+    free(reader.calls.items);
     km_index_free(&reader.shapes);
-    km_ranges_free(&reader.ranges);
+    km_index_free(&reader.arguments);
+    km_arena_free(&reader.arena);
+    km_recording_free(&reader.recording);
     return ok;
 }
 

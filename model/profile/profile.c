@@ -26,6 +26,8 @@ void km_profile_free(struct km_profile *profile)
     free(profile->kernels);
     free(profile->functions);
     free(profile->notes);
+    free(profile->timelines);
+    km_operators_free(&profile->operators);
     free(profile->metric_list);
     free(profile->keyed_kernels);
     free(profile->demangled);

@@ -8,6 +8,8 @@
 
 #include "model/profile/kernel.h"
 #include "model/profile/listing.h"
+#include "model/profile/operator.h"
+#include "model/profile/timeline.h"
 #include "model/query.h"
 #include "support/index.h"
 
@@ -97,6 +99,9 @@ struct km_profile {
     struct km_function *functions;
     size_t function_count;
     struct km_transfers transfers[KM_DIRECTIONS];
+    struct km_timeline *timelines; /* one for each GPU of each traced source */
+    size_t timeline_count;
+    struct km_operators operators;
     const char **notes; /* what the user should know of the input, such as that it was cut */
     size_t note_count;
     bool incomplete; /* a source was cut or damaged, so kernels or launches may be missing */

@@ -142,3 +142,14 @@ def test_a_cut_export_is_refused(tmp_path):
     path = export(tmp_path / "x", [KERNEL] * 2000)
     path.write_bytes(path.read_bytes()[:30000])
     assert "export it again" in kmodel("roofline", path, status=2).stderr
+
+
+def test_the_gpu_table_of_2021(tmp_path):
+    gpu = {"deviceId": 0, "name": "Tesla V100-PCIE-32GB", "numMultiprocessors": 80}
+    gpu |= {"computeCapabilityMajor": 7, "computeCapabilityMinor": 0}
+    gpu |= {"coreClockRate": 1380000, "globalMemorySize": 32510, "globalMemoryBandwidth": 0}
+    launch = KERNEL | {"registersPerThread": 64, "blockX": 256, "dynamicSharedMemory": 0}
+    path = export(tmp_path / "old", [launch], TARGET_INFO_GPU=[], TARGET_INFO_CUDA_GPU=[gpu])
+    found = document("occupancy", path)
+    assert found["devices"][0]["name"] == gpu["name"]
+    assert found["kernels"][0]["occupancy"]["blocks_per_sm"] == 65536 // (64 * 256)

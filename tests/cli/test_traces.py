@@ -6,7 +6,7 @@ import math
 from collections import Counter
 
 import pytest
-from harness import corpus, corpus_names, document, kmodel
+from harness import corpus, corpus_names, document, kmodel, rows
 
 A100 = {
     "id": 0,
@@ -191,3 +191,11 @@ REFUSED = {
 @pytest.mark.parametrize("cause", REFUSED)
 def test_bad_traces_are_refused_by_cause(cause):
     assert cause in kmodel("roofline", "-", input=REFUSED[cause], status=2).stderr
+
+
+def test_counters_of_the_range_profiler_have_no_time():
+    counts = {"ffma": 1000, "fadd": 30, "fmul": 7}
+    names = {f"smsp__sass_thread_inst_executed_op_{k}_pred_on.sum": n for k, n in counts.items()}
+    counted = event("cuda_profiler_range", "k", duration=121431, device=0, **names)
+    (row,) = rows("roofline", "-", input=trace(counted))
+    assert (float(row["flops"]), row["total_seconds"]) == (2 * 1000 + 30 + 7, "")
