@@ -8,9 +8,11 @@
 
 enum { CHUNK_BYTES = 1 << 16 };
 
-void km_rows_init(struct km_rows *rows, FILE *stream)
+#define PAST_LIMIT "a row is past the limit of 16 MiB or 131,072 cells"
+
+void km_rows_init(struct km_rows *rows, struct km_line_reader *lines)
 {
-    *rows = (struct km_rows){.stream = stream};
+    *rows = (struct km_rows){.lines = lines};
     csv_init(&rows->parser, CSV_REPALL_NL);
     csv_set_blk_size(&rows->parser, CHUNK_BYTES);
 }
@@ -18,59 +20,21 @@ void km_rows_init(struct km_rows *rows, FILE *stream)
 void km_rows_free(struct km_rows *rows)
 {
     csv_free(&rows->parser);
-    free(rows->buffer);
     free(rows->text);
     free(rows->cells);
-}
-
-static void reserve(char **bytes, size_t *capacity, size_t size)
-{
-    if (size <= *capacity)
-        return;
-    *capacity = 2 * size;
-    *bytes = km_resize(*bytes, *capacity, 1);
-}
-
-static bool refill(struct km_rows *rows)
-{
-    rows->size -= rows->at;
-    if (rows->at)
-        memmove(rows->buffer, rows->buffer + rows->at, rows->size);
-    rows->at = 0;
-    rows->too_long |= rows->size > KM_MOST_ROW_BYTES;
-    reserve(&rows->buffer, &rows->capacity, rows->size + CHUNK_BYTES + 1);
-    const size_t got =
-        rows->too_long ? 0 : fread(rows->buffer + rows->size, 1, CHUNK_BYTES, rows->stream);
-    rows->size += got;
-    rows->buffer[rows->size] = '\0';
-    return got > 0;
-}
-
-bool km_rows_next_line(struct km_rows *rows)
-{
-    if (rows->at == rows->size && !refill(rows))
-        return false;
-    rows->at += rows->after_return && rows->buffer[rows->at] == '\n';
-    size_t length = 0;
-    do
-        length += strcspn(rows->buffer + rows->at + length, "\r\n");
-    while (rows->at + length == rows->size && refill(rows));
-    rows->line = rows->buffer + rows->at;
-    rows->line_number++;
-    rows->after_return = rows->line[length] == '\r';
-    rows->line[length] = '\0';
-    rows->at += length + (rows->at + length < rows->size);
-    return !rows->too_long;
 }
 
 static void add_cell(void *text, size_t size, void *context)
 {
     struct km_rows *rows = context;
-    rows->too_long |=
-        rows->count == KM_MOST_ROW_CELLS || rows->text_size + size > KM_MOST_ROW_BYTES;
-    if (rows->too_long)
+    if (rows->count == KM_MOST_ROW_CELLS) {
+        rows->lines->limit = PAST_LIMIT;
         return;
-    reserve(&rows->text, &rows->text_capacity, rows->text_size + size + 1);
+    }
+    if (rows->text_size + size >= rows->text_capacity) {
+        rows->text_capacity = 2 * (rows->text_size + size + 1);
+        rows->text = km_resize(rows->text, rows->text_capacity, 1);
+    }
     char *cell = rows->text + rows->text_size;
     if (size)
         memcpy(cell, text, size);
@@ -103,13 +67,15 @@ bool km_rows_split(struct km_rows *rows, char delimiter)
     csv_set_delim(&rows->parser, (unsigned char)delimiter);
     rows->count = rows->text_size = 0;
     rows->row_ended = false;
+    struct km_line_reader *lines = rows->lines;
     size_t bytes = 0;
     do {
-        bytes += csv_parse(&rows->parser, rows->line, strlen(rows->line), add_cell, end_row, rows);
+        bytes +=
+            csv_parse(&rows->parser, lines->line, strlen(lines->line), add_cell, end_row, rows);
         bytes += csv_parse(&rows->parser, "\n", 1, add_cell, end_row, rows);
-        rows->too_long |= bytes > KM_MOST_ROW_BYTES;
-    } while (!rows->row_ended && !rows->too_long && km_rows_next_line(rows));
-    rows->cut = !rows->row_ended;
+        if (bytes > KM_MOST_LINE_BYTES)
+            lines->limit = PAST_LIMIT;
+    } while (!rows->row_ended && !lines->limit && km_next_line(lines));
     find_cells(rows);
-    return rows->row_ended && !rows->too_long;
+    return rows->row_ended && !lines->limit;
 }

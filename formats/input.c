@@ -5,11 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #include "support/memory.h"
 #include "support/text.h"
+
+enum { FURTHEST_PEEK = 64 << 20, PEEK_OVERLAP = 4096 };
 
 struct km_unpacker {
     FILE *file;
@@ -21,7 +24,8 @@ struct km_unpacker {
     unsigned long long total;
     size_t packed_at, packed_size;
     size_t head_at; /* how much of the head the stream has given out */
-    char *text;     /* what UTF-16 was converted to */
+    off_t peeked_at;
+    char *text; /* what UTF-16 was converted to */
     char packed[KM_HEAD_BYTES + 1];
     char head[KM_HEAD_BYTES + 1];
 };
@@ -42,6 +46,8 @@ static size_t copy(struct km_input *input, char *bytes, size_t size)
 static size_t gunzip(struct km_input *input, char *bytes, size_t size)
 {
     struct km_unpacker *u = input->unpacker;
+    while (u->at_boundary && u->packed_at < u->packed_size && !u->packed[u->packed_at])
+        u->packed_at++; /* tar and dd pad a file with zeros */
     if (u->at_boundary && u->packed_at == u->packed_size)
         return 0;
     u->gzip.next_in = (Bytef *)u->packed + u->packed_at;
@@ -53,7 +59,8 @@ static size_t gunzip(struct km_input *input, char *bytes, size_t size)
     u->at_boundary = status == Z_STREAM_END;
     if (status == Z_STREAM_END)
         inflateReset(&u->gzip);
-    else if (status != Z_OK && status != Z_BUF_ERROR)
+    input->corrupt = status != Z_STREAM_END && status != Z_OK && status != Z_BUF_ERROR;
+    if (input->corrupt)
         input->damage = "its gzip data is damaged";
     return (size_t)((char *)u->gzip.next_out - bytes);
 }
@@ -69,7 +76,8 @@ static size_t unzstd(struct km_input *input, char *bytes, size_t size)
     const size_t status = ZSTD_decompressStream(u->zstd, &out, &in);
     u->packed_at = in.pos;
     u->at_boundary = status == 0;
-    if (ZSTD_isError(status))
+    input->corrupt = ZSTD_isError(status);
+    if (input->corrupt)
         input->damage = "its zstd data is damaged";
     return out.pos;
 }
@@ -126,7 +134,8 @@ static void start(struct km_input *input, const char *path)
                S_ISREG(status.st_mode)) {
         rewind(u->file);
         u->file_size = status.st_size;
-        *input = (struct km_input){input->name, path, u->file, u->packed, u->packed_size, NULL, u};
+        *input =
+            (struct km_input){input->name, path, u->file, u->packed, u->packed_size, .unpacker = u};
         return;
     }
     input->head = u->head;
@@ -206,6 +215,44 @@ bool km_input_as_text(struct km_input *input, struct km_error *error)
     input->stream = fmemopen(u->text, size, "r");
     input->path = NULL;
     return true;
+}
+
+bool km_input_peek_further(struct km_input *input)
+{
+    struct km_unpacker *u = input->unpacker;
+    if (!input->path || strlen(input->head) < KM_HEAD_BYTES || u->peeked_at > FURTHEST_PEEK)
+        return false;
+    u->peeked_at += KM_HEAD_BYTES - PEEK_OVERLAP;
+    const ssize_t size = pread(fileno(u->file), u->head, KM_HEAD_BYTES, u->peeked_at);
+    input->head = u->head;
+    input->head_size = size > 0 ? (size_t)size : 0;
+    u->head[input->head_size] = '\0';
+    return true;
+}
+
+bool km_input_copy(struct km_input *input, int file, unsigned long long limit,
+                   struct km_error *error)
+{
+    char chunk[KM_HEAD_BYTES];
+    unsigned long long total = 0;
+    for (size_t size; (size = fread(chunk, 1, sizeof chunk, input->stream)) > 0;) {
+        total += size;
+        if (total > limit)
+            return km_fail(error,
+                           "is over the limit of %llu GiB for its kind when piped or compressed; "
+                           "give it as a plain file",
+                           limit >> 30);
+        if (write(file, chunk, size) != (ssize_t)size)
+            return km_lack(error, "there is no room to unpack it: %s", strerror(errno));
+    }
+    return true;
+}
+
+void km_input_finish(struct km_input *input)
+{
+    struct km_unpacker *u = input->unpacker;
+    while (u->unpack != copy && produce(input, u->head, KM_HEAD_BYTES))
+        continue;
 }
 
 bool km_input_skip(struct km_input *input, size_t size)

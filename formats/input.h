@@ -17,6 +17,8 @@ struct km_input {
     const char *head; /* the first bytes, with a NUL after them */
     size_t head_size;
     const char *damage; /* set once unpacking has met the end of a cut file, or bad data */
+    bool corrupt;       /* bad data, after which none of the bytes can be trusted */
+    bool holds_nothing; /* set by a reader that fails only because the file has no CUDA code */
     struct km_unpacker *unpacker;
 };
 
@@ -32,6 +34,16 @@ bool km_input_starts_object(const struct km_input *input);
 
 /* Makes the unread stream one of UTF-8 with no byte-order mark. UTF-16 is converted in memory. */
 bool km_input_as_text(struct km_input *input, struct km_error *error);
+
+/* Moves the head, but not the stream, further into a long, plain UTF-8 text. False at its end. */
+bool km_input_peek_further(struct km_input *input);
+
+/* Copies the rest of the stream to an open file. It fails past `limit` bytes, a number of GiB. */
+bool km_input_copy(struct km_input *input, int file, unsigned long long limit,
+                   struct km_error *error);
+
+/* Unpacks what the reader left, since the checksum comes last. */
+void km_input_finish(struct km_input *input);
 
 /* Moves ahead. False if the input ends first. */
 bool km_input_skip(struct km_input *input, size_t size);

@@ -4,10 +4,11 @@
 #include "formats/format.h"
 #include "support/text.h"
 
-#define EXPORT_NSYS "give it the file that `nsys export --type sqlite FILE.nsys-rep` makes"
 #define EXPORT_NCU "give it the report (`ncu -o NAME`) or its CSV (`ncu --csv --page raw`)"
 #define PROFILE_AGAIN "profile with `nsys profile --export sqlite PROGRAM` or `ncu -o NAME PROGRAM`"
 #define EDITED_TABLE "a list of metrics without Nsight Compute's own columns and titles"
+#define BUILD_LOG "a build log with no figures of kernels"
+#define VERBOSE_BUILD "compile them with `-Xptxas -v`, and pass on standard error with 2>&1"
 #define UNPACK "give it the file inside, plain or under gzip or zstd"
 
 /* The first that fits counts. */
@@ -16,18 +17,15 @@ static const struct kind {
     const char *start;       /* its first bytes, or */
     const char *mentions[2]; /* texts that its head holds */
 } kinds[] = {
-    {"an Nsight Systems report", EXPORT_NSYS, "NVIDIA Tegra Profiler Report"},
     {"a zip archive or a spreadsheet", "unpack it, or save the sheet as CSV", "PK\3\4"},
     {"an xz archive", UNPACK, "\3757zXZ"},
     {"a bzip2 archive", UNPACK, "BZh"},
     {"a Git LFS pointer", "fetch the file with `git lfs pull`", "version https://git-lfs"},
-    {"a summary from `nsys stats`", EXPORT_NSYS, NULL, {"Total Time", "StdDev"}},
-    {"a summary from `nsys stats`", EXPORT_NSYS, NULL, {"Total Time", "Instances"}},
-    {"a summary from `nsys stats`", EXPORT_NSYS, NULL, {"TAvg", "KAvg"}},
-    {"a trace from `nsys stats`", EXPORT_NSYS, NULL, {"CorrI", "Duration"}},
     {"the output of nvprof", PROFILE_AGAIN, NULL, {"GPU activities", "Time(%)"}},
     {"the output of nvprof", PROFILE_AGAIN, NULL, {"Invocations", "Metric Description"}},
     {"the output of nvprof", PROFILE_AGAIN, NULL, {"Registers Per Thread", "Static SMem"}},
+    {"the output of nvprof", PROFILE_AGAIN, NULL, {"Invocations", "Event Name"}},
+    {"the output of nvprof", PROFILE_AGAIN, NULL, {"Profiling result:"}},
     {"the output of nvprof", PROFILE_AGAIN, NULL, {"NVPROF is profiling"}},
     {"the table of PyTorch's profiler",
      "give it the file that export_chrome_trace() writes",
@@ -38,20 +36,19 @@ static const struct kind {
      NULL,
      {"Launch Attribute", "Session Attribute"}},
     {"the source page of Nsight Compute", EXPORT_NCU, NULL, {"Source", "Warp Stall Sampling"}},
-    {"Nsight Compute's plain text", EXPORT_NCU, NULL, {"Metric Unit", "-----"}},
-    {"Nsight Compute's plain text", EXPORT_NCU, NULL, {"Section: ", "-----"}},
-    {"Nsight Compute's plain text", EXPORT_NCU, NULL, {", Context ", ", Stream "}},
     {"CUDA source",
      "give it the built file, or the log of `nvcc -Xptxas -v -c FILE`",
      NULL,
      {"__global__"}},
-    {EDITED_TABLE, EXPORT_NCU, NULL, {"__", ".sum"}},
-    {EDITED_TABLE, EXPORT_NCU, NULL, {"Registers Per Thread"}},
     {"the log of a run in which ncu was denied the counters",
      "`kmodel doctor` says how to allow them",
      NULL,
      {"ERR_NVGPUCTRPERM"}},
     {"a log of Nsight Compute with no results", EXPORT_NCU, NULL, {"==PROF=="}},
+    {BUILD_LOG, VERBOSE_BUILD, NULL, {"nvcc "}},
+    {BUILD_LOG, VERBOSE_BUILD, NULL, {"Building CUDA object"}},
+    {EDITED_TABLE, EXPORT_NCU, NULL, {"__", ".sum"}},
+    {EDITED_TABLE, EXPORT_NCU, NULL, {"Registers Per Thread"}},
 };
 
 static const struct kind *kind_of(const struct km_input *input)
@@ -63,8 +60,7 @@ static const struct kind *kind_of(const struct km_input *input)
         if (fits)
             return kind;
     }
-    return km_text_ends(input->name, ".nsys-rep") || km_text_ends(input->name, ".qdrep") ? kinds
-                                                                                         : NULL;
+    return NULL;
 }
 
 static bool recognises(const struct km_input *input)

@@ -5,8 +5,6 @@
 #include "formats/binary/ptx_file.h"
 #include "formats/binary/triton.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -30,26 +28,12 @@ const char *km_read_binary(int file, const char *path, struct km_profile *profil
     return binary.fault;
 }
 
-static bool copy_stream(FILE *stream, int file, struct km_error *error)
-{
-    char chunk[KM_HEAD_BYTES];
-    unsigned long long total = 0;
-    for (size_t size; (size = fread(chunk, 1, sizeof chunk, stream)) > 0;) {
-        total += size;
-        if (total > MOST_PIPED_BYTES)
-            return km_fail(error, "is over the limit of 4 GiB for a piped or compressed binary; "
-                                  "give it as a plain file");
-        if (write(file, chunk, size) != (ssize_t)size)
-            return km_lack(error, "cannot be held in memory: %s", strerror(errno));
-    }
-    return true;
-}
-
-static bool read_file(int file, const struct km_input *input, struct km_profile *profile,
+static bool read_file(int file, struct km_input *input, struct km_profile *profile,
                       struct km_error *error)
 {
     const size_t before = profile->function_count;
     const char *fault = km_read_binary(file, input->path, profile);
+    input->holds_nothing = !fault && profile->function_count == before;
     if (profile->function_count == before)
         return km_fail(error, "%s",
                        fault ? fault
@@ -65,8 +49,8 @@ static bool read_binary(struct km_input *input, struct km_profile *profile, stru
     if (input->path)
         return read_file(fileno(input->stream), input, profile, error);
     const int file = memfd_create("binary", MFD_CLOEXEC);
-    const bool read =
-        copy_stream(input->stream, file, error) && read_file(file, input, profile, error);
+    const bool read = km_input_copy(input, file, MOST_PIPED_BYTES, error) &&
+                      read_file(file, input, profile, error);
     close(file);
     return read;
 }

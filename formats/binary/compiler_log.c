@@ -256,10 +256,10 @@ static bool add_functions(const struct log *log, const char *name, struct km_err
         km_profile_add_function(log->profile, &log->entries[i].function);
     }
     if (unknown)
-        km_profile_add_note(log->profile,
-                            "%s: the figures of %zu of %zu kernels are cut off, or mixed with "
-                            "another's by a parallel build; give the binary, or build with -j1",
-                            name, unknown, log->count);
+        km_profile_add_gap(log->profile,
+                           "%s: the figures of %zu of %zu kernels are cut off, or mixed with "
+                           "another's by a parallel build; give the binary, or build with -j1",
+                           name, unknown, log->count);
     return log->count ||
            km_fail(error, "has no line that starts \"Compiling entry function\"; compile the "
                           "kernels with `-Xptxas -v`, and pass on standard error with 2>&1");
@@ -272,8 +272,8 @@ static bool read_log(struct km_input *input, struct km_profile *profile, struct 
     if (!km_text_read(input->stream, LARGEST_FILE, &text, &size, error))
         return false;
     if (strstr(text, "ptxas error") || strstr(text, "ptxas fatal"))
-        km_profile_add_note(profile, "%s: ptxas failed, so kernels may be missing or unusable",
-                            input->name);
+        km_profile_add_gap(profile, "%s: ptxas failed, so kernels may be missing or unusable",
+                           input->name);
     struct log log = {profile, .framed = KM_NOT_FOUND};
     for (char *rest = text; rest && log.count < MOST_KERNELS;)
         read_line(&log, km_text_trim(strsep(&rest, "\n")));
@@ -286,17 +286,23 @@ static bool read_log(struct km_input *input, struct km_profile *profile, struct 
     return read;
 }
 
-/* The figures of a long build may start past the head, so any sign of the compiler counts. */
+/* A stream cannot be searched, and the figures of a long build may start past its head. */
 static bool recognises(const struct km_input *input)
 {
-    static const char *const signs[] = {"Compiling entry function", "ptxas ", "nvlink info",
-                                        "nvcc ", "Building CUDA object"};
-    const bool is_text =
-        strlen(input->head) == input->head_size || km_text_is_utf16(input->head, input->head_size);
-    for (size_t i = 0; is_text && i < KM_COUNT(signs); i++)
+    static const char *const signs[] = {"Compiling entry function",
+                                        "ptxas info",
+                                        "ptxas error",
+                                        "ptxas fatal",
+                                        "nvlink info",
+                                        "nvlink error"};
+    if (strlen(input->head) < input->head_size && !km_text_is_utf16(input->head, input->head_size))
+        return false;
+    for (size_t i = 0; i < KM_COUNT(signs); i++)
         if (km_input_mentions(input, signs[i]))
             return true;
-    return false;
+    return input->head_size == KM_HEAD_BYTES && !km_input_mentions(input, "NVPROF") &&
+           (!input->path || km_text_is_utf16(input->head, input->head_size)) &&
+           (km_input_mentions(input, "nvcc ") || km_input_mentions(input, "Building CUDA object"));
 }
 
 const struct km_format km_format_compiler_log = {KM_LOG_FORMAT, recognises, read_log};

@@ -21,7 +21,7 @@ static void read_binary(int file, const char *path, const char *folder, struct k
     km_profile_add_source(profile, path, km_format_binary.name);
     const char *fault = km_read_binary(file, path, profile);
     if (fault)
-        km_profile_add_note(profile, "%s: %s. Kernels may be missing", path, fault);
+        km_profile_add_gap(profile, "%s: %s. Kernels may be missing", path, fault);
     if (profile->function_count > before)
         km_profile_add_setting(profile, KM_FOLDER_SETTING, folder);
     else
@@ -53,8 +53,8 @@ bool km_read_folder(const char *path, struct km_profile *profile, struct km_erro
     for (const FTSENT *entry; (entry = fts_read(walk));) {
         const int fault = read_entry(entry, path, profile);
         if (fault)
-            km_profile_add_note(profile, "%s: %s. Kernels may be missing", entry->fts_path,
-                                strerror(fault));
+            km_profile_add_gap(profile, "%s: %s. Kernels may be missing", entry->fts_path,
+                               strerror(fault));
     }
     fts_close(walk);
     return profile->function_count > before ||

@@ -77,7 +77,7 @@ void km_apply_triton_metadata(const char *cubin_path, struct km_profile *profile
     struct km_error error;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
         !read_metadata(path, profile, first, &error))
-        km_profile_add_note(profile, "%s: %s. The kernel's dynamic shared memory is left out", path,
-                            error.message);
+        km_profile_add_gap(profile, "%s: %s. The kernel's dynamic shared memory is left out", path,
+                           error.message);
     free(path);
 }

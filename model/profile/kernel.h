@@ -22,8 +22,10 @@ struct km_launch {
     int static_shared, dynamic_shared; /* bytes, without the reserved ones */
     int shared_error;                  /* how far a rounding source may have moved their sum */
     int barriers;
-    int carveout;      /* the percentage that the program asked for */
-    int shared_config; /* the bytes per SM that the driver chose */
+    int carveout;          /* the percentage that the program asked for */
+    int shared_config;     /* the bytes per SM that the driver chose */
+    int tmem_columns;      /* of tensor memory; KM_UNKNOWN if it takes some, of unknown size */
+    int virtual_resources; /* as its cubin states */
 };
 
 extern const struct km_launch km_unknown_launch;
@@ -39,10 +41,13 @@ struct km_code {
     bool debug;       /* built with -G */
     bool provisional; /* relocatable code, whose figures may grow when it is linked */
     bool fixed_block; /* it runs only with the block of its launch */
+    bool triton;      /* Triton's metadata gave its whole launch */
     int stack_bytes;
-    int spill_bytes;                  /* stores plus loads */
-    int max_threads;                  /* __launch_bounds__, or 0 */
-    const struct km_ptx *ptx;         /* that of its module, or NULL */
+    int spill_bytes;          /* stores plus loads */
+    int max_threads;          /* __launch_bounds__, or 0 */
+    const char *refusal;      /* why the compiler or the linker refused it, or NULL */
+    const char *variant;      /* what tells Triton's variants of one kernel apart, or NULL */
+    const struct km_ptx *ptx; /* that of its module, or NULL */
     const struct km_listing *listing; /* NULL unless the profile's depth asks for it */
 };
 

@@ -414,3 +414,12 @@ REFUSED = {
 @pytest.mark.parametrize("cause", REFUSED)
 def test_broken_tables_are_refused_by_cause(cause):
     assert cause in refusal(REFUSED[cause])
+
+
+@pytest.mark.parametrize("padding", [0, 100_000])
+def test_a_wrong_checksum_refuses_the_whole_file(padding, tmp_path):
+    packed = gzip.compress((long_form() + "\n" * padding).encode(), compresslevel=0)
+    (tmp_path / "good.gz").write_bytes(packed + bytes(512))
+    (tmp_path / "bad.gz").write_bytes(packed.replace(b"31,872", b"91,872"))
+    assert not kmodel("roofline", "good.gz").stderr
+    assert "damaged" in kmodel("roofline", "bad.gz", status=2).stderr

@@ -1,4 +1,4 @@
-"""Real ncu exports each report as CSV, and kmodel must read in that what it reads in the report.
+"""Real ncu prints each report as CSV and as text, in which kmodel must read the report's figures.
 
 Each report gets a few combinations of form, units and locale; KMODEL_ALL_EXPORTS=1 tries them all.
 """
@@ -26,6 +26,7 @@ FORMS = {
     "range-summary": "--print-summary per-nvtx",
 }
 MAIN_FORMS = 3
+KINDS = ["csv", "text"]
 LOCALES = ["C", "en_US.UTF-8", "de_DE.UTF-8", "fr_FR.UTF-8"]
 STYLES = list(itertools.product(["auto", "base"], LOCALES))
 REPORTS = [name for name in corpus_names("ncu-rep/*.n*") if "segfaults" not in name]
@@ -37,9 +38,12 @@ def combinations():
         if form == "range-summary" and "nvtx" not in report:
             continue
         if everything and j < MAIN_FORMS:
-            yield from ((report, form, *style) for style in STYLES)
-        elif everything or (i + j) % 4 == 0 or form == "range-summary":
-            yield report, form, *STYLES[(i + j + (0 if everything else i // 2)) % len(STYLES)]
+            yield from itertools.product([report], [form], KINDS, STYLES)
+            continue
+        style = STYLES[(i + j + (0 if everything else i // 2)) % len(STYLES)]
+        for turn, kind in enumerate(KINDS):
+            if everything or (i + j) % 6 == 3 * turn or form == "range-summary":
+                yield report, form, kind, style
 
 
 @pytest.fixture(scope="session")
@@ -90,12 +94,13 @@ def check_launch(ours, truth):
         assert ours["occupancy"][key] == truth["occupancy"][key], key
 
 
-def check_work(ours, truth, complete):
+def check_work(ours, truth, complete, kind):
+    rel = 2e-3 if kind == "csv" else 0.01  # the text gives clocks and times to two decimals
     assert ours["occupancy"]["achieved"] == pytest.approx(truth["occupancy"]["achieved"], abs=1e-4)
     for group, name in itertools.product(["flops", "bytes"], {**truth["flops"], **truth["bytes"]}):
         value, expected = ours[group].get(name), truth[group].get(name)
         if complete:
-            assert value == pytest.approx(expected, rel=2e-3, abs=10), (group, name)
+            assert value == pytest.approx(expected, rel=rel, abs=10), (group, name)
         elif value and expected is not None:
             at_least = group == "flops" and ours["roofline"]["flops_incomplete"]
             compared = max(value, expected) if at_least else value
@@ -103,7 +108,7 @@ def check_work(ours, truth, complete):
     if complete:
         assert ours["roofline"]["bound"] == truth["roofline"]["bound"]
         expected = truth["roofline"]["fraction_of_roof"]
-        assert ours["roofline"]["fraction_of_roof"] == pytest.approx(expected, rel=2e-3, abs=1e-6)
+        assert ours["roofline"]["fraction_of_roof"] == pytest.approx(expected, rel=rel, abs=1e-6)
 
 
 def check_metrics(ours, truth):
@@ -118,20 +123,21 @@ def check_metrics(ours, truth):
     assert not wrong
 
 
-@pytest.mark.parametrize(("report", "form", "units", "locale"), list(combinations()))
-def test_export_reads_as_its_report(report, form, units, locale, locales, tmp_path):
-    command = [located("KMODEL_NSIGHT") / "ncu", "--import", corpus(report), "--csv"]
-    command += [*FORMS[form].split(), "--print-units", units]
-    with open(tmp_path / "export.csv", "wb") as file:
+@pytest.mark.parametrize(("report", "form", "kind", "style"), list(combinations()))
+def test_export_reads_as_its_report(report, form, kind, style, locales, tmp_path):
+    units, locale = style
+    command = [located("KMODEL_NSIGHT") / "ncu", "--import", corpus(report), *FORMS[form].split()]
+    command += ["--print-units", units, *["--csv"] * (kind == "csv")]
+    with open(tmp_path / "export", "wb") as file:
         environment = {**os.environ, "LOCPATH": str(locales), "LC_ALL": locale}
         crashed = subprocess.run(command, stdout=file, env=environment, check=False).returncode
     truth = truth_of(report)
     if crashed and "summary" in form and any("recorded nothing" in n for n in truth["notes"]):
         pytest.skip("ncu crashes when it summarises a failed launch")
     assert not crashed
-    text = (tmp_path / "export.csv").read_text(encoding="utf-8")
-    ours = document("roofline", "--raw", tmp_path / "export.csv")
-    timed = re.search(r'"Duration|gpu__time_duration|sm__cycles_elapsed.avg"', text)
+    text = (tmp_path / "export").read_text(encoding="utf-8")
+    ours = document("roofline", "--raw", tmp_path / "export")
+    timed = re.search(r'[" ]Duration[" ]|gpu__time_duration|sm__cycles_elapsed.avg"', text)
     has_resources = re.search("Static Shared Memory Per Block|shared_mem_per_block_static", text)
 
     assert len(ours["devices"]) == 1
@@ -162,6 +168,6 @@ def test_export_reads_as_its_report(report, form, units, locale, locales, tmp_pa
         else:
             assert kernel["occupancy"]["theoretical"] is None
         if "summary" not in form or twin["launches"] == 1:
-            check_work(kernel, twin, complete=form == "instances")
+            check_work(kernel, twin, form == "instances", kind)
         if twin["launches"] == 1:
             check_metrics(kernel, twin)

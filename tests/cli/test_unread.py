@@ -1,7 +1,6 @@
 """A kind of file that kmodel knows but does not read is named, with the way to one that it does."""
 
 import bz2
-import gzip
 import lzma
 import subprocess
 
@@ -16,34 +15,21 @@ def check(path, kind, cure):
     assert message.count("\n") == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "kind", "cure"),
-    [
-        ("ncu-text/details-text-cc89-na.txt", "plain text", "ncu --csv"),
-        ("nsys/l20-vllm-cuda_gpu_kern_sum.csv", "nsys stats", "nsys export --type sqlite"),
-        ("nvprof/v100s-timing-summary.csv", "nvprof", "nsys profile"),
-    ],
-)
-def test_real_files(name, kind, cure):
-    check(corpus(name), kind, cure)
+def test_a_real_file_of_nvprof():
+    check(corpus("nvprof/v100s-timing-summary.csv"), "nvprof", "nsys profile")
 
 
-@pytest.mark.parametrize(
-    ("options", "kind"),
-    [("", "plain text"), ("--page raw", "plain text"), ("--csv --page session", "session page")],
-)
-def test_other_output_of_ncu(options, kind, tmp_path):
+def test_the_session_page_of_ncu(tmp_path):
     report = corpus("ncu-rep/rtx3070-2022.3-default-tiny.ncu-rep")
-    command = [located("KMODEL_NSIGHT") / "ncu", "--import", report, *options.split()]
+    command = [located("KMODEL_NSIGHT") / "ncu", "--import", report, "--csv", "--page", "session"]
     (tmp_path / "output").write_bytes(subprocess.check_output(command))
-    check(tmp_path / "output", kind, "ncu --csv")
+    check(tmp_path / "output", "session page", "ncu --csv")
 
 
-REPORT = b"NVIDIA Tegra Profiler Report 2025\0\1"
 MADE = {
-    "report": (REPORT, "Nsight Systems report", "nsys export --type sqlite"),
-    "packed": (gzip.compress(REPORT), "Nsight Systems report", "nsys export --type sqlite"),
-    "old.qdrep": (b"\1\2\3", "Nsight Systems report", "nsys export --type sqlite"),
+    "summary": (b"$ nvcc a.cu\n==7== Profiling result:\nType Time(%)\n", "nvprof", "nsys profile"),
+    "events": (b'"Kernel","Invocations","Event Name"\n"a__b",1,"x.sum"\n', "nvprof", "ncu -o"),
+    "build": (b"nvcc -O3 -c a.cu\n", "build log", "-Xptxas -v"),
     "sheet": (b"PK\3\4", "spreadsheet", "CSV"),
     "xz": (lzma.compress(b"x"), "xz", "inside"),
     "bzip2": (bz2.compress(b"x"), "bzip2", "inside"),

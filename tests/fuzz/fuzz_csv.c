@@ -2,6 +2,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_format(&km_format_ncu_csv, data, size);
+    fuzz_format(&km_format_ncu_export, data, size);
     return 0;
 }

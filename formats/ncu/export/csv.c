@@ -3,17 +3,17 @@
  * The wide form has a row for each launch, and the GUI writes that one on its side. Columns move
  * between versions, so they are found by name.
  */
-#include "formats/ncu/csv/csv.h"
+#include "formats/ncu/export/csv.h"
+#include "formats/ncu/export/columns.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "formats/csv_rows.h"
-#include "formats/format.h"
 #include "support/text.h"
 
-enum { MOST_GUI_BYTES = 256 << 20, MOST_GUI_CELLS = 1 << 25, MOST_HEADINGS = 1 << 18 };
+enum { MOST_GUI_BYTES = 256 << 20, MOST_GUI_CELLS = 1 << 25 };
 
 struct column {
     const char *title, *unit; /* the unit is NULL until it is known */
@@ -36,32 +36,28 @@ struct table {
     struct km_arena arena;
 };
 
-struct reader {
+struct km_ncu_csv {
     struct km_rows rows;
-    struct km_launches launches;
+    struct km_launches *launches;
     struct table table;
     const char **cells; /* of the row in hand */
     size_t count, line;
     char *key;
-    struct km_index labels;
-    struct km_heading *headings; /* by number in `labels` */
-    size_t tables, strays, first_stray;
-    bool from_gui;
 };
 
-static const char *cell(const struct reader *reader, enum role role)
+static const char *cell(const struct km_ncu_csv *reader, enum role role)
 {
     const size_t column = reader->table.where[role];
     return column < reader->count ? reader->cells[column] : "";
 }
 
-static bool has(const struct reader *reader, enum role role)
+static bool has(const struct km_ncu_csv *reader, enum role role)
 {
     return reader->table.where[role] != KM_NOT_FOUND;
 }
 
 /* Joins the cells of some roles in `key`, and returns the size. */
-static size_t join(struct reader *reader, enum role first, enum role last)
+static size_t join(struct km_ncu_csv *reader, enum role first, enum role last)
 {
     size_t size = 0;
     for (enum role role = first; role <= last; role++)
@@ -72,36 +68,18 @@ static size_t join(struct reader *reader, enum role first, enum role last)
     return size;
 }
 
-static bool start_launch(struct reader *reader, struct km_error *error)
+static bool start_launch(struct km_ncu_csv *reader, struct km_error *error)
 {
     const char *cells[ROLES];
     for (enum role role = 0; role < ROLES; role++)
         cells[role] = cell(reader, role);
-    return km_columns_describe(cells, &reader->launches, error) ||
+    return km_columns_describe(cells, reader->launches, error) ||
            km_fail_at(error, "line %zu", reader->line);
 }
 
 /* The long form */
 
-static const struct km_heading *find_heading(struct reader *reader, struct km_error *error)
-{
-    size_t count = reader->labels.count;
-    const size_t size = join(reader, SECTION, UNIT);
-    const size_t number = km_index_add(&reader->labels, reader->key, size);
-    const struct km_label label = {cell(reader, SECTION), cell(reader, ITEM), cell(reader, METRIC),
-                                   cell(reader, UNIT)};
-    if (number < count)
-        return &reader->headings[number];
-    struct km_heading *heading = KM_APPEND(reader->headings, count);
-    if (count > MOST_HEADINGS)
-        km_fail(error, "there are more different metrics than the limit of %d", MOST_HEADINGS);
-    else if (km_heading_init(&reader->launches, &label, heading, error))
-        return heading;
-    km_fail_at(error, "line %zu", reader->line);
-    return NULL;
-}
-
-static bool read_long_row(struct reader *reader, struct km_error *error)
+static bool read_long_row(struct km_ncu_csv *reader, struct km_error *error)
 {
     struct km_index *launches = &reader->table.launches;
     const size_t line = reader->line;
@@ -116,14 +94,16 @@ static bool read_long_row(struct reader *reader, struct km_error *error)
         return false;
     if (!*cell(reader, METRIC)) /* a rule's advice */
         return true;
-    const struct km_heading *heading = find_heading(reader, error);
+    const struct km_metric_label label = {cell(reader, SECTION), cell(reader, ITEM),
+                                          cell(reader, METRIC), cell(reader, UNIT)};
+    const struct km_heading *heading = km_launches_heading(reader->launches, &label, error);
     if (!heading)
-        return false;
+        return km_fail_at(error, "line %zu", line);
     if (!has(reader, INVOCATIONS))
-        return km_launches_add(&reader->launches, heading, cell(reader, VALUE), line, error);
+        return km_launches_add(reader->launches, heading, cell(reader, VALUE), line, error);
     const char *const cells[] = {cell(reader, MINIMUM), cell(reader, MAXIMUM),
                                  cell(reader, AVERAGE)};
-    return km_launches_add_summary(&reader->launches, heading, cells, line, error);
+    return km_launches_add_summary(reader->launches, heading, cells, line, error);
 }
 
 /*
@@ -136,7 +116,7 @@ static bool is_shape(const char *text)
     return *text == '(' && isdigit((unsigned char)text[1]) && km_text_ends(text, ")");
 }
 
-static bool flows(const struct reader *reader)
+static bool flows(const struct km_ncu_csv *reader)
 {
     const size_t *where = reader->table.where;
     return has(reader, INVOCATIONS) && has(reader, METRIC) && has(reader, BLOCK) &&
@@ -144,7 +124,7 @@ static bool flows(const struct reader *reader)
 }
 
 /* Reads the row that the flow's first cells make, if they make one, and drops them. */
-static bool drain(struct reader *reader, size_t count, struct km_error *error)
+static bool drain(struct km_ncu_csv *reader, size_t count, struct km_error *error)
 {
     struct table *table = &reader->table;
     reader->cells = (const char **)table->flow;
@@ -158,7 +138,7 @@ static bool drain(struct reader *reader, size_t count, struct km_error *error)
     return ok;
 }
 
-static bool read_flowing_row(struct reader *reader, struct km_error *error)
+static bool read_flowing_row(struct km_ncu_csv *reader, struct km_error *error)
 {
     struct table *table = &reader->table;
     const struct km_rows *rows = &reader->rows;
@@ -167,14 +147,14 @@ static bool read_flowing_row(struct reader *reader, struct km_error *error)
             return km_fail(
                 error,
                 "line %zu: the rows before it have no block and grid; export the report again",
-                rows->line_number);
+                rows->lines->number);
         char **last = KM_APPEND(table->flow, table->flow_count);
         *last = km_format("%s", i < rows->count ? rows->cells[i] : "");
         if (table->flow_count <= table->where[GRID] || !is_shape(*last) || !is_shape(last[-1]))
             continue;
         if (!drain(reader, table->flow_count - table->where[GRID] - 1, error))
             return false;
-        reader->line = rows->line_number;
+        reader->line = rows->lines->number;
     }
     return true;
 }
@@ -182,23 +162,24 @@ static bool read_flowing_row(struct reader *reader, struct km_error *error)
 /* The wide form */
 
 /* Takes units from the titles, or from the row in hand. */
-static bool read_units(struct reader *reader, bool from_row, struct km_error *error)
+static bool read_units(struct km_ncu_csv *reader, bool from_row, struct km_error *error)
 {
     struct table *table = &reader->table;
     table->has_units = true;
     for (size_t i = 0; i < table->column_count; i++) {
         struct column *column = &table->columns[i];
         const char *in_row = from_row && i < reader->count ? reader->cells[i] : "";
-        const struct km_label label = {"", "", column->title, column->unit ? column->unit : in_row};
+        const struct km_metric_label label = {"", "", column->title,
+                                              column->unit ? column->unit : in_row};
         if (!strchr(column->title, '_') || strchr(column->title, ' ') || strchr(column->title, '/'))
             continue;
-        if (!km_heading_init(&reader->launches, &label, &column->heading, error))
+        if (!km_heading_init(reader->launches, &label, &column->heading, error))
             return km_fail_at(error, "line %zu", column->line ? column->line : reader->line);
     }
     return true;
 }
 
-static bool read_wide_row(struct reader *reader, struct km_error *error)
+static bool read_wide_row(struct km_ncu_csv *reader, struct km_error *error)
 {
     if (!start_launch(reader, error))
         return false;
@@ -206,7 +187,7 @@ static bool read_wide_row(struct reader *reader, struct km_error *error)
         const struct column *column = &reader->table.columns[i];
         const size_t line = column->line ? column->line : reader->line;
         if (column->heading.name &&
-            !km_launches_add(&reader->launches, &column->heading, reader->cells[i], line, error))
+            !km_launches_add(reader->launches, &column->heading, reader->cells[i], line, error))
             return false;
     }
     return true;
@@ -231,7 +212,7 @@ static struct column *add_column(struct table *table, const char *text)
     return column;
 }
 
-static bool find_roles(struct reader *reader, struct km_error *error)
+static bool find_roles(struct km_ncu_csv *reader, struct km_error *error)
 {
     struct table *table = &reader->table;
     const char **titles = km_arena_alloc(&table->arena, table->column_count + 1, sizeof *titles);
@@ -246,7 +227,7 @@ static bool find_roles(struct reader *reader, struct km_error *error)
            read_units(reader, false, error);
 }
 
-static bool keep_sideways_row(struct reader *reader, struct km_error *error)
+static bool keep_sideways_row(struct km_ncu_csv *reader, struct km_error *error)
 {
     struct table *table = &reader->table;
     const struct km_rows *rows = &reader->rows;
@@ -260,9 +241,9 @@ static bool keep_sideways_row(struct reader *reader, struct km_error *error)
         return km_fail(error,
                        "line %zu has more values than there are launches; put quotes around "
                        "those that hold \"%c\"",
-                       rows->line_number, table->delimiter);
+                       rows->lines->number, table->delimiter);
     struct column *column = add_column(table, rows->cells[0]);
-    column->line = rows->line_number;
+    column->line = rows->lines->number;
     column->count = rows->count - 1;
     column->cells = km_arena_alloc(&table->arena, rows->count, sizeof *column->cells);
     for (size_t i = 1; i < rows->count; i++)
@@ -271,7 +252,7 @@ static bool keep_sideways_row(struct reader *reader, struct km_error *error)
     return true;
 }
 
-static bool read_sideways(struct reader *reader, struct km_error *error)
+static bool read_sideways(struct km_ncu_csv *reader, struct km_error *error)
 {
     struct table *table = &reader->table;
     reader->count = table->column_count;
@@ -297,16 +278,16 @@ static void free_table(struct table *table)
     *table = (struct table){0};
 }
 
-static bool end_table(struct reader *reader, struct km_error *error)
+bool km_ncu_csv_end(struct km_ncu_csv *reader, struct km_error *error)
 {
     const bool ok = (!reader->table.sideways || read_sideways(reader, error)) &&
                     drain(reader, reader->table.flow_count, error) &&
-                    km_launches_end_table(&reader->launches, error);
+                    km_launches_end_table(reader->launches, error);
     free_table(&reader->table);
     return ok;
 }
 
-static bool is_launch_row(const struct reader *reader)
+static bool is_launch_row(const struct km_ncu_csv *reader)
 {
     const bool shaped = !has(reader, METRIC) || !has(reader, BLOCK) || *cell(reader, BLOCK) == '(';
     return *cell(reader, KERNEL) &&
@@ -314,12 +295,12 @@ static bool is_launch_row(const struct reader *reader)
            (!has(reader, INVOCATIONS) || *cell(reader, INVOCATIONS)) && shaped;
 }
 
-static bool read_row(struct reader *reader, struct km_error *error)
+static bool read_row(struct km_ncu_csv *reader, struct km_error *error)
 {
     struct table *table = &reader->table;
     if (table->column_count && !table->sideways && flows(reader))
         return read_flowing_row(reader, error);
-    const size_t line = reader->line = reader->rows.line_number;
+    const size_t line = reader->line = reader->rows.lines->number;
     reader->cells = reader->rows.cells;
     reader->count = reader->rows.count;
     if (table->sideways)
@@ -341,7 +322,8 @@ static bool read_row(struct reader *reader, struct km_error *error)
                        "hold \"%c\"",
                        line, table->delimiter);
     if (!is_launch_row(reader)) {
-        reader->first_stray = reader->strays++ ? reader->first_stray : line;
+        if (!reader->launches->strays++)
+            reader->launches->first_stray = line;
         return true;
     }
     /* Pascal's units are all empty, and so is their row. */
@@ -355,101 +337,38 @@ static bool read_row(struct reader *reader, struct km_error *error)
     return has(reader, METRIC) ? read_long_row(reader, error) : read_wide_row(reader, error);
 }
 
-/* The program's own output comes before the header, and ncu's messages start with "==". */
-static bool read_line(struct reader *reader, struct km_error *error)
+struct km_ncu_csv *km_ncu_csv_create(struct km_line_reader *lines, struct km_launches *launches)
+{
+    struct km_ncu_csv *reader = km_alloc(1, sizeof *reader);
+    km_rows_init(&reader->rows, lines);
+    reader->launches = launches;
+    return reader;
+}
+
+void km_ncu_csv_destroy(struct km_ncu_csv *reader)
+{
+    free_table(&reader->table);
+    km_rows_free(&reader->rows);
+    free(reader->key);
+    free(reader);
+}
+
+void km_ncu_csv_start(struct km_ncu_csv *reader, char delimiter, bool sideways)
+{
+    reader->table = (struct table){delimiter, sideways};
+}
+
+/* ncu's messages start with "==". */
+bool km_ncu_csv_line(struct km_ncu_csv *reader, struct km_error *error)
 {
     struct km_rows *rows = &reader->rows;
-    bool sideways;
-    const char delimiter = km_header_delimiter(rows->line, &sideways);
-    if (delimiter && (!sideways || reader->from_gui)) {
-        if (!end_table(reader, error))
-            return false;
-        rows->line += strspn(rows->line, "\xef\xbb\xbf");
-        reader->table = (struct table){delimiter, sideways};
-        reader->tables++;
-    }
-    if (!reader->tables || km_text_starts(rows->line, "==") ||
-        !km_rows_split(rows, reader->table.delimiter))
+    const bool has_text = *rows->lines->line;
+    if (km_text_starts(rows->lines->line, "=="))
         return true;
-    reader->table.empty_row |= !rows->count && *rows->line;
+    if (!km_rows_split(rows, reader->table.delimiter)) {
+        reader->launches->cut = true;
+        return true;
+    }
+    reader->table.empty_row |= !rows->count && has_text;
     return !rows->count || read_row(reader, error);
 }
-
-static bool conclude(const struct reader *reader, struct km_error *error)
-{
-    const struct km_launches *launches = &reader->launches;
-    if (reader->rows.too_long)
-        return km_fail(error, "line %zu: a row is past the limit of %d MiB or %d cells",
-                       reader->rows.line_number, KM_MOST_ROW_BYTES >> 20, KM_MOST_ROW_CELLS);
-    if (!reader->tables)
-        return km_fail(error,
-                       "has no table of Nsight Compute's metrics; make one with `ncu --csv`, "
-                       "or a report with `ncu -o NAME`");
-    if (!launches->count && reader->strays)
-        return km_fail(error,
-                       "line %zu: no row from here on has a launch's ID, kernel name and block; "
-                       "export the report again",
-                       reader->first_stray);
-    if (!launches->count)
-        return km_fail(error, "%s",
-                       reader->rows.cut
-                           ? "is cut before its first launch; copy the file again"
-                           : "holds no kernel launches; check the filters that ncu was given");
-    if (reader->rows.cut)
-        km_profile_add_note(launches->profile,
-                            "%s is cut inside a row, so its last launch may be "
-                            "missing or lack metrics",
-                            launches->file);
-    if (reader->strays)
-        km_profile_add_note(launches->profile,
-                            "%s: line %zu names no launch and is left out (%zu in "
-                            "all)",
-                            launches->file, reader->first_stray, reader->strays);
-    km_launches_add_notes(launches);
-    return true;
-}
-
-static bool is_from_gui(const struct km_input *input)
-{
-    return (km_input_mentions(input, "Function Name") ||
-            km_input_mentions(input, "Demangled Name")) &&
-           km_input_mentions(input, "__");
-}
-
-static bool read_csv(struct km_input *input, struct km_profile *profile, struct km_error *error)
-{
-    if (!km_input_as_text(input, error))
-        return false;
-    struct reader reader = {.launches = {profile, input->name}, .from_gui = is_from_gui(input)};
-    km_rows_init(&reader.rows, input->stream);
-    km_profile_source(profile)->timing = KM_TIMING_COUNTER;
-    bool ok = true;
-    while (ok && !reader.rows.too_long && km_rows_next_line(&reader.rows))
-        ok = read_line(&reader, error);
-    ok = ok && end_table(&reader, error) && conclude(&reader, error);
-    free_table(&reader.table);
-    km_rows_free(&reader.rows);
-    km_launches_free(&reader.launches);
-    km_index_free(&reader.labels);
-    free(reader.headings);
-    free(reader.key);
-    return ok;
-}
-
-static bool recognises(const struct km_input *input)
-{
-    const bool has_header =
-        km_input_mentions(input, "Kernel Name") &&
-        (km_input_mentions(input, "Metric Name") || km_input_mentions(input, "Process ID") ||
-         km_input_mentions(input, "launch__") || km_input_mentions(input, ".sum"));
-    const bool has_recased_header = km_input_mentions_in_any_case(input, "kernel name") &&
-                                    (km_input_mentions_in_any_case(input, "metric name") ||
-                                     km_input_mentions_in_any_case(input, "process id"));
-    /* A program may print more than the head holds before ncu prints its table. */
-    const bool may_follow =
-        input->head_size == KM_HEAD_BYTES && km_input_mentions(input, "==PROF==") &&
-        !km_input_mentions(input, "Metric Name") && !km_input_mentions(input, "Section: ");
-    return has_header || has_recased_header || may_follow || is_from_gui(input);
-}
-
-const struct km_format km_format_ncu_csv = {"Nsight Compute CSV", recognises, read_csv};

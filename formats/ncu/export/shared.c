@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "formats/ncu/csv/csv.h"
+#include "formats/ncu/export/shared.h"
 #include "support/text.h"
 
 enum { STATIC, DYNAMIC, DRIVER, TOTAL, ALLOCATED, CONFIG, BLOCK_LIMIT, FIGURES };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/ncu/csv/csv.h"
+#include "formats/ncu/export/columns.h"
 #include "support/text.h"
 
 /* Where a role has several titles, the best comes first. A title may go on after a colon. */
@@ -42,11 +42,21 @@ static const struct {
     {"Average", AVERAGE},
 };
 
+char *km_header_start(char *line)
+{
+    char *start = strstr(line, "\"Process ID\",");
+    if (start && start - line >= 5 && km_text_starts(start - 5, "\"ID\","))
+        start -= 5;
+    /* A column of the table's own may come first. */
+    const bool follows_cell =
+        start && start > line && start[-1] == ',' && (start == line + 1 || start[-2] == '"');
+    return start && !follows_cell ? start : line;
+}
+
 char km_header_delimiter(const char *line, bool *sideways)
 {
     static const char *const names[] = {"Kernel Name", "Function Name", "Demangled Name"};
     static const char delimiters[] = ",;\t|";
-    line += strspn(line, "\xef\xbb\xbf");
     const char *start = line + strspn(line, "\" ");
     const char *after = km_text_starts(start, "ID") ? start + 2 + strspn(start + 2, "\" ") : "";
     *sideways = *after && strchr(delimiters, *after) &&
@@ -98,11 +108,19 @@ bool km_columns_find(const char *const *titles, size_t count, size_t where[ROLES
 
 /* Launches */
 
-/* Reads "(256, 1, 1)". */
+/* A count from 1 to `most`, or 0. */
+static size_t read_count(const char *text, double most)
+{
+    struct km_printed number;
+    const char *rest = km_printed_read(text, &number);
+    return rest && !*rest && number.value >= 1 && number.value <= most ? (size_t)number.value : 0;
+}
+
+/* Reads "(256, 1, 1)", or the "256" of old summaries. */
 static void read_dimensions(const char *text, int dimensions[3])
 {
-    int read[3];
-    for (int axis = 0; axis < 3; axis++) {
+    int read[3] = {(int)read_count(text, INT32_MAX), 1, 1};
+    for (int axis = read[0] ? 3 : 0; axis < 3; axis++) {
         char *end;
         const long value = strtol(text + strspn(text, "(,"), &end, 10);
         if (value < 1 || value > INT32_MAX || (axis < 2 ? *end != ',' : *end && *end != ')'))
@@ -206,8 +224,8 @@ static const char *read_name(const char *cell, struct km_profile *profile)
     return kept;
 }
 
-bool km_columns_describe(const char *const cells[ROLES], struct km_launches *launches,
-                         struct km_error *error)
+struct km_held *km_columns_describe(const char *const cells[ROLES], struct km_launches *launches,
+                                    struct km_error *error)
 {
     struct km_profile *profile = launches->profile;
     struct km_held *held = km_launches_start(launches);
@@ -223,13 +241,9 @@ bool km_columns_describe(const char *const cells[ROLES], struct km_launches *lau
     if (*cells[CAPABILITY] && !held->gpu.compute_capability && !launches->odd_capability)
         launches->odd_capability = km_profile_text(profile, cells[CAPABILITY]);
     km_text_copy(held->gpu.name, sizeof held->gpu.name, cells[GPU_NAME]);
-    if (!*cells[INVOCATIONS])
-        return true;
-    struct km_printed number;
-    const char *rest = km_printed_read(cells[INVOCATIONS], &number);
-    if (!rest || *rest || number.value < 1 || number.value > 1e12)
-        return km_fail(error, "Invocations is \"%.40s\"; expected a whole number",
-                       cells[INVOCATIONS]);
-    record->summary.launches = (size_t)number.value;
-    return true;
+    record->summary.launches = read_count(cells[INVOCATIONS], 1e12);
+    if (!*cells[INVOCATIONS] || record->summary.launches)
+        return held;
+    km_fail(error, "Invocations is \"%.40s\"; expected a whole number", cells[INVOCATIONS]);
+    return NULL;
 }

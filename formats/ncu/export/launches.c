@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/ncu/csv/csv.h"
+#include "formats/ncu/export/launches.h"
+#include "formats/ncu/export/units.h"
 #include "model/metrics/counters.h"
 #include "support/text.h"
 
@@ -34,17 +35,20 @@ static bool unit_suits(const struct km_metric_name *name, const char *unit)
     return *unit || !strstr(name->text, "_bytes");
 }
 
-bool km_heading_init(struct km_launches *launches, const struct km_label *label,
+bool km_heading_init(struct km_launches *launches, const struct km_metric_label *label,
                      struct km_heading *heading, struct km_error *error)
 {
     double factor;
     char *text = km_label_metric(label, &factor);
+    const char *place = *label->item ? label->item : label->section;
+    if (!text)
+        text = km_format("%s%s%s", place, *place ? ": " : "", label->text);
     const struct km_metric_name *name = km_profile_metric(launches->profile, text, strlen(text));
     free(text);
     const double scale = km_unit_scale(label->unit);
     const bool suits = !isnan(scale) && unit_suits(name, label->unit);
     size_t count = launches->slots.count;
-    if (count == MOST_NAMES)
+    if (count == MOST_NAMES || launches->labels.count > MOST_NAMES)
         return km_fail(error, "there are more different metrics than the limit of %d", MOST_NAMES);
     const bool is_evidence = km_text_starts(name->text, "launch__shared_mem") ||
                              km_text_starts(name->text, "launch__occupancy_limit");
@@ -61,6 +65,25 @@ bool km_heading_init(struct km_launches *launches, const struct km_label *label,
     if (heading->slot == count)
         *KM_APPEND(launches->positions, count) = SIZE_MAX;
     return true;
+}
+
+const struct km_heading *km_launches_heading(struct km_launches *launches,
+                                             const struct km_metric_label *label,
+                                             struct km_error *error)
+{
+    const char *const parts[] = {label->section, label->item, label->text, label->unit};
+    size_t size = 0;
+    for (size_t i = 0; i < KM_COUNT(parts); i++)
+        size += strlen(parts[i]) + 1;
+    char *end = launches->key = km_resize(launches->key, size, 1);
+    for (size_t i = 0; i < KM_COUNT(parts); i++)
+        end = stpcpy(end, parts[i]) + 1;
+    size_t count = launches->labels.count;
+    const size_t number = km_index_add(&launches->labels, launches->key, size);
+    if (number < count)
+        return &launches->headings[number];
+    struct km_heading *heading = KM_APPEND(launches->headings, count);
+    return km_heading_init(launches, label, heading, error) ? heading : NULL;
 }
 
 /* Values */
@@ -121,7 +144,8 @@ static bool add_instances(struct km_launches *launches, const struct km_heading 
             return true;
         struct km_heading heading;
         struct km_printed number;
-        if (!km_heading_init(launches, &(struct km_label){"", "", name, ""}, &heading, error))
+        if (!km_heading_init(launches, &(struct km_metric_label){"", "", name, ""}, &heading,
+                             error))
             return false;
         heading.scale = parent->scale;
         heading.whole = km_text_starts(name, "sass__");
@@ -234,16 +258,6 @@ static void summarise(struct km_launches *launches, struct km_held *held, double
     launches->uneven += summary->max > 1.5 * summary->min && summary->max - summary->min > 20e-6;
 }
 
-static void describe(struct km_launches *launches, struct km_held *held,
-                     const struct km_sample *sample)
-{
-    struct km_launch *launch = &held->record.launch;
-
-    km_sample_describe(sample, launch, &held->gpu);
-    launches->failed += launch->registers == KM_UNKNOWN && !launch->block[0] &&
-                        held->gpu.compute_capability && isnan(km_sample_seconds(sample));
-}
-
 static void add_launch(struct km_launches *launches, struct km_held *held, size_t count)
 {
     struct km_profile *profile = launches->profile;
@@ -260,7 +274,15 @@ static void add_launch(struct km_launches *launches, struct km_held *held, size_
     }
     record->metrics = launches->metrics;
     const struct km_sample sample = {launches->metrics, record->metric_count, NAN, false};
-    describe(launches, held, &sample);
+    km_sample_describe(&sample, &record->launch, &held->gpu);
+    if (held->is_gpu) {
+        launches->gpu = held->gpu;
+        return;
+    }
+    if (held->follows_gpu)
+        held->gpu = launches->gpu;
+    launches->failed += record->launch.registers == KM_UNKNOWN && !record->launch.block[0] &&
+                        held->gpu.compute_capability && isnan(km_sample_seconds(&sample));
     launches->rounded_shared |=
         !km_settle_shared(values, count, held->gpu.compute_capability, &record->launch);
     if (record->summary.launches)
@@ -295,6 +317,7 @@ struct km_held *km_launches_start(struct km_launches *launches)
         release(launches);
     struct km_held *held = KM_APPEND(launches->held, launches->held_count);
     held->record = km_blank_record();
+    held->record.rank = launches->rank;
     held->first_value = launches->value_count;
     return held;
 }
@@ -323,6 +346,12 @@ void km_launches_add_notes(const struct km_launches *launches)
 {
     struct km_profile *profile = launches->profile;
     const char *file = launches->file;
+    if (launches->cut)
+        km_profile_add_gap(profile,
+                           "%s is cut inside a table, so launches or metrics may be missing", file);
+    if (launches->strays)
+        km_profile_add_gap(profile, "%s: line %zu names no launch and is left out (%zu in all)",
+                           file, launches->first_stray, launches->strays);
     if (launches->failed)
         km_profile_add_note(profile,
                             "%s: the profiler recorded nothing for %zu of its %zu launches", file,
@@ -353,5 +382,8 @@ void km_launches_free(struct km_launches *launches)
     free(launches->values);
     free(launches->metrics);
     free(launches->positions);
+    free(launches->headings);
+    free(launches->key);
     km_index_free(&launches->slots);
+    km_index_free(&launches->labels);
 }

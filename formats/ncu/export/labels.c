@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/ncu/csv/csv.h"
+#include "formats/ncu/export/labels.h"
 #include "support/text.h"
 
 #define ELAPSED ".avg.pct_of_peak_sustained_elapsed"
@@ -172,7 +172,7 @@ static const struct row {
     {"Total * Elapsed Cycles", "*__cycles_elapsed.sum"},
 };
 
-static bool applies(const struct row *row, const struct km_label *label)
+static bool applies(const struct row *row, const struct km_metric_label *label)
 {
     if (row->unit && (*row->unit ? !km_text_ends(label->unit, row->unit) : *label->unit))
         return false;
@@ -201,7 +201,7 @@ static char *name_for(const struct row *row, const char *text)
     return km_format("%.*s%.*s%s", head, row->name, (int)length, words, row->name + head + 1);
 }
 
-char *km_label_metric(const struct km_label *label, double *factor)
+char *km_label_metric(const struct km_metric_label *label, double *factor)
 {
     const char *text = label->text;
     const char *bracket = strrchr(text, '(');
@@ -217,6 +217,5 @@ char *km_label_metric(const struct km_label *label, double *factor)
             return name;
         }
     }
-    const char *place = *label->item ? label->item : label->section;
-    return km_format("%s%s%s", place, *place ? ": " : "", text);
+    return NULL;
 }
