@@ -55,6 +55,7 @@ target_link_libraries(km_cli PUBLIC km_core dep::csv dep::elf dep::lz4
 
 add_executable(kmodel cli/main.c)
 target_link_libraries(kmodel PRIVATE km_cli km_flags)
+km_link_whole(kmodel)
 install(TARGETS kmodel)
 
 include(cmake/Library.cmake)

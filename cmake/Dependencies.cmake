@@ -10,6 +10,9 @@ function(km_dependency name header package)
   if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY_${KMODEL_STATIC})
     message(FATAL_ERROR "lib${name} is missing. Install ${package}, or run scripts/install-packages.")
   endif()
+  if(NOT ${name}_LIBRARY_${KMODEL_STATIC} MATCHES "\\.a$")
+    set(KMODEL_NEEDS_SHARED ON PARENT_SCOPE)
+  endif()
   add_library(dep::${name} INTERFACE IMPORTED)
   target_include_directories(dep::${name} INTERFACE ${${name}_INCLUDE_DIR})
   target_link_libraries(dep::${name} INTERFACE ${${name}_LIBRARY_${KMODEL_STATIC}})
@@ -32,3 +35,13 @@ target_link_libraries(dep::elf INTERFACE dep::z dep::zstd)
 target_link_libraries(dep::gsl INTERFACE dep::gslcblas m)
 target_link_libraries(dep::sqlite3 INTERFACE m ${CMAKE_DL_LIBS})
 find_package(Threads REQUIRED)
+
+# km_link_whole(TARGET): takes the C library in too, if every other one has an archive. Loading it
+# would be a third of the time of a short command.
+find_library(c_ARCHIVE libc.a)
+function(km_link_whole target)
+  if(c_ARCHIVE AND NOT KMODEL_NEEDS_SHARED AND NOT sanitizers)
+    # SQLite refers to dlopen for extensions, which are never turned on.
+    target_link_options(${target} PRIVATE -static-pie LINKER:--wrap=dlopen,--defsym=__wrap_dlopen=abort)
+  endif()
+endfunction()

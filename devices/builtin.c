@@ -1,5 +1,6 @@
 #include "devices/builtin.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,15 +32,16 @@ const char *km_device_builtin(size_t index)
     return index < km_table_count ? km_table_rows[index].id : NULL;
 }
 
-/* However a name is spelled, it keeps the digits of its model: the "100" of "NVIDIA A100". */
+/* An id has the first digits of its device's name: the "100" of "NVIDIA A100 80GB PCIe". */
 bool km_builtin_next(const char *name, size_t *at, struct km_device *device)
 {
-    const char *digits = name + strcspn(name, "0123456789");
-    const size_t length = strspn(digits, "0123456789");
+    char digits[4] = "";
+    name += strcspn(name, "0123456789");
+    for (size_t i = 0; i < sizeof digits - 1 && isdigit((unsigned char)name[i]); i++)
+        digits[i] = name[i];
     while (*at < km_table_count) {
         const struct km_table_row *row = &km_table_rows[(*at)++];
-        if (memmem(km_table_bytes + row->start, row->end - row->start, digits,
-                   length < 3 ? length : 3)) {
+        if (strstr(row->id, digits)) {
             unpack(row, device);
             return true;
         }

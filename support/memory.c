@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 32 * 1024 };
+/* Chunks double, so that the many arenas that hold a few names touch little memory. */
+enum { FIRST_CHUNK_BYTES = 512, CHUNK_BYTES = 32 * 1024 };
 
 struct km_chunk {
     struct km_chunk *older;
@@ -61,7 +62,9 @@ void *km_arena_alloc(struct km_arena *arena, size_t count, size_t size)
 {
     const size_t bytes = (count * size + alignof(double) - 1) / alignof(double) * alignof(double);
     if (!arena->newest || arena->used + bytes > arena->newest->size) {
-        const size_t capacity = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
+        const size_t doubled = arena->newest ? 2 * arena->newest->size : FIRST_CHUNK_BYTES;
+        const size_t usual = doubled < CHUNK_BYTES ? doubled : CHUNK_BYTES;
+        const size_t capacity = bytes > usual ? bytes : usual;
         struct km_chunk *chunk = km_alloc(1, sizeof *chunk + capacity);
         chunk->older = arena->newest;
         chunk->size = capacity;

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistr.h>
@@ -17,23 +16,39 @@ bool km_text_is_utf16(const char *bytes, size_t size)
     return size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
 }
 
+static char *put_utf8(char *out, unsigned c)
+{
+    static const unsigned char marks[] = {0, 0xc0, 0xe0, 0xf0};
+    int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+    *out++ = (char)(marks[more] | c >> 6 * more);
+    while (more--)
+        *out++ = (char)(0x80 | (c >> 6 * more & 0x3f));
+    return out;
+}
+
+/* iconv would load a module of the system's C library, which a static program cannot rely on. */
 static bool from_utf16(char **text, size_t *size, struct km_error *error)
 {
-    size_t room = 2 * *size;
-    char *converted = malloc(room + 1);
-    char *in = *text;
+    const unsigned char *bytes = (const unsigned char *)*text;
+    const size_t high = *bytes == 0xff;
+    char *converted = malloc(*size / 2 * 3 + 1);
     char *out = converted;
-    iconv_t converter = converted ? iconv_open("UTF-8", "UTF-16") : NULL;
-    if (!converted || (intptr_t)converter == -1) {
-        free(converted);
-        return km_lack(error, "its UTF-16 text cannot be converted here; save it again as UTF-8");
+    unsigned first = 0; /* of a surrogate pair */
+    bool whole = *size % 2 == 0;
+    if (!converted)
+        return km_lack_memory(error);
+    for (size_t i = 2; whole && i < *size; i += 2) {
+        const unsigned unit = (unsigned)bytes[i + high] << 8 | bytes[i + 1 - high];
+        const bool starts_pair = unit >> 10 == 0x36;
+        whole = (unit >> 10 == 0x37) == (first != 0);
+        if (!starts_pair)
+            out = put_utf8(out, first ? 0x10000 + ((first & 0x3ff) << 10 | (unit & 0x3ff)) : unit);
+        first = starts_pair ? unit : 0;
     }
-    const bool done = iconv(converter, &in, size, &out, &room) != (size_t)-1;
-    iconv_close(converter);
     free(*text);
     *text = converted;
     *size = (size_t)(out - converted);
-    return done || km_fail(error, "its UTF-16 text is broken; save it again as UTF-8");
+    return (whole && !first) || km_fail(error, "its UTF-16 text is broken; save it again as UTF-8");
 }
 
 static size_t normalise(char *text, size_t size)

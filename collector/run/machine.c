@@ -153,16 +153,38 @@ void km_machine_calibrate(int index, struct km_machine *machine)
     free(kernels);
 }
 
+static bool has_driver_file(void)
+{
+    static const char *const files[] = {"/dev/nvidiactl", "/proc/driver/nvidia", "/dev/dxg",
+                                        "/dev/nvmap"};
+    bool found = false;
+    for (size_t i = 0; i < KM_COUNT(files) && !found; i++)
+        found = access(files[i], F_OK) == 0;
+    return found;
+}
+
+/* A driver that reaches a GPU elsewhere has no device file, and comes through the library path. */
+bool km_machine_may_have_driver(void)
+{
+    bool found = has_driver_file();
+    for (const char *rest = getenv("LD_LIBRARY_PATH"); rest && *rest && !found;) {
+        const size_t length = strcspn(rest, ":");
+        char *path = km_format("%.*s/libcuda.so.1", (int)length, rest);
+        found = access(path, F_OK) == 0;
+        rest += length + (rest[length] == ':');
+        free(path);
+    }
+    return found;
+}
+
 /* Without the helper, only the driver's device files can say whether ncu is worth starting. */
 static void guess(struct km_machine *machine)
 {
-    static const char *const files[] = {"/dev/nvidiactl", "/dev/dxg", "/dev/nvmap"};
     machine->no_cupti = machine->outdated = KM_NO_HELPERS;
     machine->failure = "no NVIDIA driver: /dev/nvidiactl is missing; use a machine with a GPU, or "
                        "start the container with --gpus all";
-    for (size_t i = 0; i < KM_COUNT(files); i++)
-        if (access(files[i], F_OK) == 0)
-            machine->failure = NULL;
+    if (has_driver_file())
+        machine->failure = NULL;
 }
 
 void km_machine_probe(const struct km_plan *plan, const char *program, struct km_machine *machine)

@@ -52,4 +52,8 @@ void km_machine_probe(const struct km_plan *plan, const char *program, struct km
 /* The compute capability that all of the GPUs have, or 0. */
 int km_machine_capability(const struct km_machine *machine);
 
+/* False if there is surely no driver to ask. It takes microseconds, where asking starts a program.
+ */
+bool km_machine_may_have_driver(void);
+
 void km_machine_free(struct km_machine *machine);

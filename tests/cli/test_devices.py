@@ -343,5 +343,17 @@ def test_a_file_that_needs_tidying_leaves_nothing_behind_or_says_why_it_cannot(t
         assert "plain UTF-8" in kmodel("devices", "show", "lab.ini", status=3, **hindrance).stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_keeps_every_character_or_is_refused(encoding):
+    name = "Lab \u00e9\u4e2d\U0001f680"
+    content = ("\ufeff" + OWN.replace("Lab #2", name)).encode(encoding)
+    Path("lab.ini").write_bytes(content)
+    assert show("lab.ini")["name"] == name
+    half = "\ud83d".encode(encoding, "surrogatepass")
+    for broken in (content[:-1], content + half, content.replace(half, b"")):
+        Path("lab.ini").write_bytes(broken)
+        assert "UTF-16" in kmodel("devices", "show", "lab.ini", status=2).stderr
+
+
 def test_a_device_file_may_be_a_pipe():
     assert show("/dev/stdin", input=OWN)["sm_hz"] == 1200e6
