@@ -12,6 +12,9 @@
  *
  * The figures do not name their kernel. Where a parallel build has mixed the lines so that they
  * could be either of two kernels', they go to neither.
+ *
+ * No line says that code is relocatable. But there a device function is compiled by itself, with a
+ * "Compile time" of its own or before any kernel, and no kernel has a "cumulative stack size".
  */
 #include <ctype.h>
 #include <stdlib.h>
@@ -23,12 +26,16 @@
 
 enum { LARGEST_FILE = 1 << 29, LARGEST_FIGURE = 1 << 30, MOST_KERNELS = 1 << 21, MOST_OPEN = 256 };
 
+/* A kernel that calls a function by the standard convention has at least so many. */
+enum { CALLER_REGISTERS = 24 };
+
 struct entry {
     struct km_function function;
     long job;       /* the "2" of MSBuild's "2>", or 0 */
     bool linked;    /* from nvlink */
     bool described; /* its "Function properties" have come, so its figures are next */
     bool doubtful;  /* figures came that may have been another kernel's */
+    size_t unit;    /* the run of ptxas that it is from */
 };
 
 struct log {
@@ -40,6 +47,14 @@ struct log {
     size_t framed; /* the entry that the next line on stack and spills is about, if any */
     int frames_to_come;
     long job; /* of the present line */
+    struct unit {
+        bool has_kernel, has_function_apart, is_whole_program;
+    } * units;
+    size_t unit_count;
+    bool in_function, is_relocatable;
+    struct km_index refused; /* numbers the `reasons`, by the kernel's name */
+    const char **reasons;    /* each waits for its kernel's entry */
+    const char *first_error;
 };
 
 /* The number that ends where `words` start, or `otherwise`. */
@@ -76,6 +91,19 @@ static const char *read_name(struct log *log, char *at)
     return name;
 }
 
+static struct unit *newest_unit(struct log *log)
+{
+    return log->unit_count ? &log->units[log->unit_count - 1]
+                           : KM_APPEND(log->units, log->unit_count);
+}
+
+static const char **reason_for(struct log *log, const char *name)
+{
+    size_t count = log->refused.count;
+    const size_t number = km_index_add(&log->refused, &name, sizeof name);
+    return number < count ? &log->reasons[number] : KM_APPEND(log->reasons, count);
+}
+
 static void close_entry(struct log *log, size_t place)
 {
     memmove(&log->open[place], &log->open[place + 1],
@@ -90,11 +118,35 @@ static void open_entry(struct log *log, char *name, bool linked)
     if (log->open_count == MOST_OPEN)
         close_entry(log, 0);
     log->open[log->open_count++] = log->count;
+    const char *mangled = read_name(log, name);
+    const char **reason = reason_for(log, mangled);
+    code.refusal = *reason;
+    *reason = NULL;
+    newest_unit(log)->has_kernel = true;
     *KM_APPEND(log->entries, log->count) =
-        (struct entry){{read_name(log, name), .launch = km_unknown_launch, .code = code},
+        (struct entry){{mangled, .launch = km_unknown_launch, .code = code},
                        log->job,
                        linked,
-                       linked};
+                       linked,
+                       .unit = log->unit_count - 1};
+}
+
+/* An error that names a kernel comes before its entry. One that names none is the open entry's. */
+static void read_error(struct log *log, char *text)
+{
+    text += strspn(text, " :");
+    text[strcspn(text, "\x1b")] = '\0';
+    char *name = strcasestr(text, "entry function '");
+    if (!log->first_error)
+        log->first_error = km_profile_text(log->profile, text);
+    if (name) {
+        name += strlen("entry function '");
+        const char *rest = name + strcspn(name, "'");
+        *reason_for(log, read_name(log, name)) =
+            km_profile_text(log->profile, rest + strspn(rest, "' "));
+    } else if (log->open_count == 1) {
+        log->entries[log->open[0]].function.code.refusal = km_profile_text(log->profile, text);
+    }
 }
 
 /* Device functions have properties too, but no entry. */
@@ -109,6 +161,8 @@ static void describe(struct log *log, const char *name)
         log->framed = log->open[i];
         matches++;
     }
+    log->in_function = !matches;
+    newest_unit(log)->has_function_apart |= !newest_unit(log)->has_kernel;
     if (++log->frames_to_come > 1 || matches != 1)
         log->framed = KM_NOT_FOUND;
 }
@@ -170,6 +224,7 @@ static void read_figures(struct log *log, const char *line, bool linked)
     if (!entry || is_cut(line) || registers > KM_MAX_THREAD_REGISTERS)
         return;
     struct km_function *function = &entry->function;
+    log->units[entry->unit].is_whole_program |= strstr(line, "cumulative stack") != NULL;
     function->launch.registers = registers;
     function->launch.barriers =
         (int)fmin(number_before(line, " barriers", KM_UNKNOWN), KM_MAX_BLOCK_BARRIERS);
@@ -193,6 +248,30 @@ static bool has_figures(char *line, const char *verb)
     return digits && km_text_starts(at + digits, " registers");
 }
 
+static char *error_in(char *line)
+{
+    static const char *const starts[] = {"ptxas error ",  "ptxas fatal ", "nvlink error ",
+                                         "nvlink fatal ", "; error ",     "; fatal "};
+    for (size_t i = 0; i < KM_COUNT(starts); i++)
+        if (after(line, starts[i]) && (*starts[i] != ';' || strstr(line, "ptxas ")))
+            return after(line, starts[i]);
+    return NULL;
+}
+
+static void read_other(struct log *log, char *line)
+{
+    char *error = error_in(line);
+    if (error)
+        read_error(log, error);
+    else if (strstr(line, "Compile time = "))
+        newest_unit(log)->has_function_apart |= log->in_function;
+    else if (strstr(line, " bytes gmem"))
+        (void)KM_APPEND(log->units, log->unit_count);
+    else if (strstr(line, "nvcc"))
+        log->is_relocatable |= strstr(line, " -rdc=true") || strstr(line, " -dc ") ||
+                               strstr(line, " --relocatable-device-code=true");
+}
+
 static void read_line(struct log *log, char *line)
 {
     char *end;
@@ -210,6 +289,8 @@ static void read_line(struct log *log, char *line)
         read_frame(log, line);
     else if (has_figures(line, "Used ") || has_figures(line, "used "))
         read_figures(log, line, !has_figures(line, "Used "));
+    else
+        read_other(log, line);
 }
 
 /* The key of a kernel for an architecture, or with KM_UNKNOWN for any. */
@@ -248,13 +329,35 @@ static void settle_linked(struct log *log)
     km_index_free(&index);
 }
 
-static bool add_functions(const struct log *log, const char *name, struct km_error *error)
+/* A function that was compiled apart may be called from any other file of the build. */
+static void settle_relocatable(struct log *log)
+{
+    for (size_t i = 0; i < log->unit_count; i++)
+        log->is_relocatable |= log->units[i].has_function_apart && !log->units[i].is_whole_program;
+    for (size_t i = 0; log->is_relocatable && i < log->count; i++) {
+        struct entry *entry = &log->entries[i];
+        entry->function.code.provisional |= !entry->linked &&
+                                            !log->units[entry->unit].is_whole_program &&
+                                            entry->function.launch.registers >= CALLER_REGISTERS;
+    }
+}
+
+static bool add_functions(struct log *log, const char *name, struct km_error *error)
 {
     size_t unknown = 0;
     for (size_t i = 0; i < log->count; i++) {
-        unknown += log->entries[i].function.launch.registers == KM_UNKNOWN;
-        km_profile_add_function(log->profile, &log->entries[i].function);
+        struct km_function *function = &log->entries[i].function;
+        if (!function->code
+                 .refusal) /* a linker that is not verbose gives no entry after its error */
+            function->code.refusal = *reason_for(log, function->mangled);
+        unknown += function->launch.registers == KM_UNKNOWN && !function->code.refusal;
+        km_profile_add_function(log->profile, function);
     }
+    if (!log->count && log->first_error)
+        return km_fail(error, "is the log of a build that failed: %.300s", log->first_error);
+    if (log->first_error)
+        km_profile_add_gap(log->profile, "%s: the build failed, so kernels may be missing: %.300s",
+                           name, log->first_error);
     if (unknown)
         km_profile_add_gap(log->profile,
                            "%s: the figures of %zu of %zu kernels are cut off, or mixed with "
@@ -271,18 +374,19 @@ static bool read_log(struct km_input *input, struct km_profile *profile, struct 
     size_t size;
     if (!km_text_read(input->stream, LARGEST_FILE, &text, &size, error))
         return false;
-    if (strstr(text, "ptxas error") || strstr(text, "ptxas fatal"))
-        km_profile_add_gap(profile, "%s: ptxas failed, so kernels may be missing or unusable",
-                           input->name);
     struct log log = {profile, .framed = KM_NOT_FOUND};
     for (char *rest = text; rest && log.count < MOST_KERNELS;)
         read_line(&log, km_text_trim(strsep(&rest, "\n")));
     free(text);
     settle_linked(&log);
+    settle_relocatable(&log);
     const bool read = log.count < MOST_KERNELS
                           ? add_functions(&log, input->name, error)
                           : km_fail(error, "has more than the limit of two million kernels");
     free(log.entries);
+    free(log.units);
+    free(log.reasons);
+    km_index_free(&log.refused);
     return read;
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "formats/binary/cubin.h"
+#include "formats/binary/tensor_memory.h"
 #include "support/text.h"
 
 enum { OLD_LAYOUT = 7, NEW_LAYOUT = 8 }; /* in e_ident[EI_ABIVERSION] */
@@ -18,6 +19,7 @@ enum {
     INFO_STACK = 0x12, /* with callees */
     INFO_REGISTERS = 0x2f,
     INFO_CLUSTER = 0x3d,
+    INFO_VIRTUAL_RESOURCES = 0x4a,
     INFO_BARRIERS = 0x4c,
     COMPATIBILITY_SUFFIX_A = 9
 };
@@ -29,7 +31,7 @@ enum { LARGEST_FIGURE = 1 << 30, LARGEST_DIMENSION = 1 << 10 };
 
 struct cubin {
     Elf *elf;
-    bool old_layout;
+    bool old_layout, has_tensor_memory;
     struct km_code code; /* what its kernels have in common */
     struct km_functions *kernels;
     struct km_index names, symbols; /* both number the kernels */
@@ -45,6 +47,9 @@ struct record {
 
 typedef void record_reader(struct cubin *cubin, struct km_function *kernel,
                            const struct record *record);
+
+typedef void section_reader(struct cubin *cubin, Elf_Scn *section, const GElf_Shdr *header,
+                            const char *name);
 
 static bool spend(struct cubin *cubin, size_t bytes)
 {
@@ -134,6 +139,10 @@ static void read_kernel_record(struct cubin *cubin, struct km_function *kernel,
         if (words[0] > 1 || words[1] > 1 || words[2] > 1)
             read_dimensions(cubin, record, kernel->launch.cluster);
         break;
+    case INFO_VIRTUAL_RESOURCES:
+        kernel->launch.virtual_resources = checked(cubin, words[0], LARGEST_DIMENSION);
+        cubin->has_tensor_memory |= words[0] > 0;
+        break;
     case INFO_BARRIERS:
         kernel->launch.barriers = checked(cubin, words[0], KM_MAX_BLOCK_BARRIERS);
         break;
@@ -177,6 +186,18 @@ static void read_text_header(struct cubin *cubin, const GElf_Shdr *header,
         kernel->launch.barriers = checked(cubin, barriers, KM_MAX_BLOCK_BARRIERS);
     if (registers && kernel->launch.registers == KM_UNKNOWN)
         kernel->launch.registers = registers;
+}
+
+/* Only a kernel with virtual resources has tensor memory, which its callees may allocate. */
+static void read_tensor_memory(struct cubin *cubin, Elf_Scn *section, const GElf_Shdr *header,
+                               const char *name)
+{
+    struct km_function *kernel = owner(cubin, name, ".text.");
+    if (!kernel || !kernel->launch.virtual_resources || !spend(cubin, header->sh_size))
+        return;
+    const Elf_Data *data = elf_rawdata(section, NULL);
+    const int columns = data && data->d_buf ? km_sass_tmem_columns(data->d_buf, data->d_size) : 0;
+    kernel->launch.tmem_columns = columns ? columns : KM_UNKNOWN;
 }
 
 static void read_section(struct cubin *cubin, Elf_Scn *section, const GElf_Shdr *header,
@@ -228,7 +249,7 @@ static void read_symbols(struct cubin *cubin)
             add_kernel(cubin, (uint32_t)i, name_at(cubin, header.sh_link, symbol.st_name));
 }
 
-static void read_sections(struct cubin *cubin)
+static void read_sections(struct cubin *cubin, section_reader *reader)
 {
     size_t names = 0;
     elf_getshdrstrndx(cubin->elf, &names);
@@ -238,7 +259,7 @@ static void read_sections(struct cubin *cubin)
         cubin->damaged |= !gelf_getshdr(section, &header);
         const char *name = name_at(cubin, names, header.sh_name);
         if (name)
-            read_section(cubin, section, &header, name);
+            reader(cubin, section, &header, name);
     }
 }
 
@@ -265,10 +286,12 @@ static bool read_header(struct cubin *cubin)
 
 bool km_parse_cubin(char *bytes, size_t size, struct km_functions *functions)
 {
-    struct cubin cubin = {elf_memory(bytes, size), .kernels = functions, .budget = 4 * size};
+    struct cubin cubin = {elf_memory(bytes, size), .kernels = functions, .budget = 8 * size};
     cubin.damaged = !read_header(&cubin);
     read_symbols(&cubin);
-    read_sections(&cubin);
+    read_sections(&cubin, read_section);
+    if (cubin.has_tensor_memory)
+        read_sections(&cubin, read_tensor_memory);
     for (size_t i = 0; i < functions->count; i++) {
         struct km_function *kernel = &functions->items[i];
         kernel->code.suffix = cubin.code.suffix;

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "formats/binary/ptx.h"
+#include "formats/binary/tensor_memory.h"
 
-enum { LARGEST_DIMENSION = 1 << 10 };
+enum { LARGEST_DIMENSION = 1 << 10, TENSOR_MEMORY_RESOURCES = 128 };
 
 static const char spaces[] = " \t\r\n";
 
@@ -41,6 +42,27 @@ static struct km_function function_of(char *header)
     return function;
 }
 
+/* Inline assembly has braces of its own, which may start a line. */
+static char *end_of_body(char *at)
+{
+    for (size_t depth = 1; *(at += strcspn(at, "{}")); at++)
+        if (!(depth = *at == '{' ? depth + 1 : depth - 1))
+            break;
+    return at;
+}
+
+/* Returns what follows the body. ptxas gives virtual resources to a kernel that allocates. */
+static char *read_body(char *body, struct km_launch *launch)
+{
+    char *end = end_of_body(body);
+    const char brace = *end;
+    *end = '\0';
+    launch->tmem_columns = km_ptx_tmem_columns(body);
+    launch->virtual_resources = launch->tmem_columns ? TENSOR_MEMORY_RESOURCES : 0;
+    *end = brace;
+    return end;
+}
+
 /* Whether only directives, such as ".visible", come before `at` on its line. */
 static bool starts_statement(const char *text, const char *at)
 {
@@ -54,6 +76,7 @@ bool km_parse_ptx(char *text, struct km_functions *functions)
     static const char entry[] = ".entry";
     if (!strstr(text, ".target"))
         return false;
+    const bool allocates = strstr(text, "tcgen05.alloc");
     for (char *at; (at = strstr(text, entry)) && functions->count <= KM_MOST_FUNCTIONS;) {
         const bool counts = starts_statement(text, at) && isspace((unsigned char)at[strlen(entry)]);
         text = at + strlen(entry);
@@ -66,7 +89,9 @@ bool km_parse_ptx(char *text, struct km_functions *functions)
         text = end + 1;
         if (*end == '{') { /* and not a declaration */
             *end = '\0';
-            *KM_APPEND(functions->items, functions->count) = function_of(header);
+            struct km_function *function = KM_APPEND(functions->items, functions->count);
+            *function = function_of(header);
+            text = allocates ? read_body(text, &function->launch) : text;
         }
     }
     return true;
