@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kmodel VERSION 0.1.0 LANGUAGES C
+project(kmodel VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Occupancy and roofline models of CUDA kernels, checked against counters")
 
 option(KMODEL_STATIC "Link third-party libraries statically, so that the programs run anywhere" ON)

@@ -40,7 +40,7 @@ static bool add_kernels(struct km_analysis *analysis, const struct km_query *que
 bool km_analyse(const struct km_profile *profile, const struct km_query *query,
                 struct km_analysis *analysis, struct km_error *error)
 {
-    *analysis = (struct km_analysis){.profile = profile};
+    *analysis = (struct km_analysis){profile, *query};
     divide(analysis, query);
     if (!km_match_devices(analysis, query, error) || !add_kernels(analysis, query, error) ||
         !km_declare(analysis, query, error))

@@ -26,6 +26,7 @@ struct km_caveat {
 
 struct km_analysis {
     const struct km_profile *profile;
+    struct km_query query;
     struct km_part *parts; /* at least one */
     size_t part_count;
     /* The profile's GPUs, completed from the catalogue, and after them those that a query adds. */

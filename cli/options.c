@@ -221,8 +221,9 @@ static const struct option_spec format_specs[] = {
     {0}};
 
 static const struct option_spec save_specs[] = {
-    {"save", "FILE.occ", "Keep the result in a file that every command opens", parse_text,
-     offsetof(struct output_options, save)},
+    {"save", "FILE.occ",
+     "Keep the result in a file that every command opens. .occ.gz packs it; - is standard output",
+     parse_text, offsetof(struct output_options, save)},
     {"raw", "[PATTERN]",
      "In JSON, add every duration and metric. In a report, list the metrics that match", parse_raw,
      offsetof(struct output_options, raw)},

@@ -8,13 +8,14 @@
 #include "cli/hints.h"
 #include "cli/message.h"
 #include "cli/query.h"
+#include "cli/save.h"
 #include "collector/run/command.h"
 #include "devices/catalogue.h"
 #include "formats/read.h"
 #include "model/metrics/details.h"
-#include "support/output.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "views/page/page.h"
 #include "views/render/render.h"
 
 /* Reading */
@@ -33,7 +34,6 @@ bool session_ask(struct session *session, enum km_device_use use)
 {
     const struct options *options = session->options;
     struct km_error *error = &session->error;
-    const char *save = options->output.save;
     if (!query_from_options(options, use, &session->document.arena, &session->query, error))
         return false;
     for (size_t i = 0; i < session->query.device_count; i++) {
@@ -46,8 +46,7 @@ bool session_ask(struct session *session, enum km_device_use use)
                                 device->name, device->id));
     }
     return chart_check(&options->chart, options->output.format == FORMAT_TEXT, error) &&
-           (!save || km_output_may_replace(save, ".occ", error)) &&
-           (!save || !options->measure.program || km_output_check(save, error));
+           save_check(options, error);
 }
 
 static bool run_program(struct session *session, struct km_profile *profile)
@@ -59,7 +58,8 @@ static bool run_program(struct session *session, struct km_profile *profile)
         .kernels = &options->input.kernels,
         .range = options->input.range,
         .metrics = metrics,
-        .output_to_stderr = options->output.format != FORMAT_TEXT,
+        .output_to_stderr =
+            options->output.format != FORMAT_TEXT || km_text_equal(options->output.save, "-"),
     };
     int ending = 0;
     const bool measured =
@@ -79,9 +79,7 @@ bool session_read(struct session *session, const char *const *files, size_t file
     const struct output_options *output = &session->options->output;
     profile->keep_raw = true;
     profile->keep_instances = output->raw || output->save;
-    bool ok = true;
-    for (size_t i = 0; ok && i < file_count; i++)
-        ok = km_read_file(files[i], profile, &session->error);
+    bool ok = km_read_files(files, file_count, profile, &session->error);
     session_tell(session);
     ok = ok && (!live || run_program(session, profile));
     profile->incomplete |= profile->function_count && profile->note_count;
@@ -90,21 +88,30 @@ bool session_read(struct session *session, const char *const *files, size_t file
     return ok;
 }
 
+static bool answer(struct session *session, const struct km_profile *profile,
+                   struct km_analysis *analysis)
+{
+    struct km_error *error = &session->error;
+    if (km_analyse(profile, &session->query, analysis, error))
+        return true;
+    const char *hint =
+        analysis->refusal ? document_hint(&session->document, analysis->refusal) : "";
+    km_error_set(error, error->fault, "%s",
+                 document_join(&session->document, error->message, "", hint));
+    return false;
+}
+
 bool session_analyse(struct session *session, const struct km_profile *profile,
                      struct km_analysis *analysis)
 {
-    struct km_error *error = &session->error;
-    const bool answered = km_analyse(profile, &session->query, analysis, error);
-    if (!answered && analysis->refusal)
-        km_fail(error, "%s",
-                document_join(&session->document, error->message, "",
-                              document_hint(&session->document, analysis->refusal)));
+    bool answered = answer(session, profile, analysis);
     /* A misspelt name fails the command, but must not cost the sight of a whole run. */
     if (session->run_at_risk && km_text_equal(analysis->refusal, "no_kernel_to_expect")) {
         session->status = session_fail(session);
+        session->must_keep = true;
         session->query.expectation_count = 0;
         km_analysis_free(analysis);
-        return session_analyse(session, profile, analysis);
+        answered = answer(session, profile, analysis);
     }
     for (size_t i = 0; i < analysis->caveat_count; i++)
         aside(session, analysis->caveats[i].code, analysis->caveats[i].text);
@@ -170,37 +177,32 @@ int session_fail(struct session *session)
     return session->status ? session->status : status;
 }
 
-static bool save_to(struct session *session, const char *path, bool replace)
-{
-    struct km_output output;
-    if (!km_output_open(&output, path, &session->error))
-        return false;
-    render_json(&(struct rendering){&(struct document){.data = NULL}, &session->analysis, true,
-                                    output.stream});
-    return km_output_commit(&output, replace, &session->error);
-}
-
 static bool save_as_chosen(struct session *session)
 {
-    while (!save_to(session, session->chosen.save, false))
+    while (!save_analysis(session->chosen.save, &session->analysis, false, &session->error))
         if (!names_choose_again(session->options, &session->chosen, session->chosen.save))
             return false;
     return true;
 }
 
-bool session_save(struct session *session)
+static bool save(struct session *session)
 {
     const char *named = session->options->output.save;
-    if (named ? !save_to(session, named, true) : session->chosen.save && !save_as_chosen(session))
+    if (named ? !save_spares_inputs(named, session->options, &session->analysis, &session->error) ||
+                    !save_analysis(named, &session->analysis, true, &session->error)
+              : session->chosen.save && !save_as_chosen(session))
         return false;
-    session->run_at_risk = false;
-    km_command_release_signals();
+    if (named || session->chosen.save) {
+        session->run_at_risk = false;
+        km_command_release_signals();
+    }
     return true;
 }
 
 void session_rescue(struct session *session)
 {
-    if (session->run_at_risk) {
+    const bool lost = !session->shown || fflush(stdout) != 0 || ferror(stdout);
+    if (session->run_at_risk && (lost || session->must_keep)) {
         session->options->output.save = NULL;
         names_choose(session->options, &session->chosen);
         km_analysis_free(&session->analysis);
@@ -212,20 +214,29 @@ void session_rescue(struct session *session)
     km_command_release_signals();
 }
 
-int session_finish(struct session *session, int status)
+int session_show(struct session *session, const struct km_view *page, int status)
 {
     static renderer *const renderers[] = {render_text,     render_json,  render_csv,
                                           render_markdown, render_latex, render_html};
     const struct output_options *output = &session->options->output;
-    const bool saved = session_save(session);
-    renderers[output->format](
-        &(struct rendering){&session->document, &session->analysis, output->raw != NULL, stdout});
+    const bool to_stdout = km_text_equal(output->save, "-");
+    session->shown = save(session); /* first, so that a closed pipe loses nothing */
+    if (page && !to_stdout)
+        write_page(page, &session->document, &session->options->chart, stdout);
+    else if (!to_stdout)
+        renderers[output->format](&(struct rendering){&session->document, &session->analysis,
+                                                      output->raw != NULL, stdout});
     session_tell(session);
-    if (!saved)
+    if (!session->shown)
         return session_fail(session);
     if (session->chosen.save)
         tell("saved %s", session->chosen.save);
     return session->status ? session->status : status;
+}
+
+int session_finish(struct session *session, int status)
+{
+    return session_show(session, NULL, status);
 }
 
 int session_drawn(struct session *session, bool drawn, int status)

@@ -17,6 +17,8 @@ struct session {
     int status;         /* an exit status that outranks the command's own, or 0 */
     bool interrupted;   /* SIGINT ended the program */
     bool run_at_risk;   /* a live run has ended, and has not been saved */
+    bool must_keep;     /* it is to be saved even if its results are shown */
+    bool shown;
     struct chosen_names chosen;
 };
 
@@ -43,9 +45,6 @@ bool session_load(struct session *session, enum km_device_use use, const char *c
 /* Fails, saying which command to use, unless the analysis has launches. */
 bool session_needs_launches(struct session *session);
 
-/* Saves the profile, if that was asked for. Do so first, so that a closed pipe loses nothing. */
-bool session_save(struct session *session);
-
 /* After a command: saves a live run under a free name, if an error would otherwise lose it. */
 void session_rescue(struct session *session);
 
@@ -54,6 +53,9 @@ void session_tell(struct session *session);
 
 /* Saves and prints. Returns `status` unless something worse happened. */
 int session_finish(struct session *session, int status);
+
+/* The same, as the page of that view unless it is NULL. */
+int session_show(struct session *session, const struct km_view *page, int status);
 
 /* The status after a chart function has returned `drawn`. */
 int session_drawn(struct session *session, bool drawn, int status);

@@ -7,64 +7,82 @@
 
 #include "support/text.h"
 
-enum { DEEPEST = 64 };
+enum { DEEPEST = 64, PIECE_BYTES = 1 << 18, TAKEN_DEPTH = 2 };
 
 /* The children of every open container lie on one stack, each run of them after its container. */
 struct builder {
     struct km_tree *tree;
-    size_t size;
+    const struct km_taker *taker;
+    struct km_arena elements; /* of those that go to the taker */
+    bool taking, refused;
+    size_t held; /* bytes read since those were last freed */
     const char *key;
     struct km_node *stack;
-    size_t height, capacity;
+    size_t height, capacity, pushes;
     size_t open[DEEPEST];
     int depth;
 };
 
-static int push(struct builder *builder, enum km_node_kind kind, const char *text)
+static struct km_arena *arena_of(struct builder *builder)
+{
+    return builder->taking ? &builder->elements : &builder->tree->arena;
+}
+
+/* Called when the node on top of the stack is whole. */
+static int finish(struct builder *builder)
+{
+    if (!builder->taking || builder->depth != TAKEN_DEPTH)
+        return true;
+    builder->refused =
+        !builder->taker->take(&builder->stack[--builder->height], builder->taker->context);
+    if (builder->held) {
+        km_arena_free(&builder->elements);
+        builder->held = 0;
+    }
+    return !builder->refused;
+}
+
+static void push(struct builder *builder, struct km_node node)
 {
     if (builder->height == builder->capacity) {
         builder->capacity = 2 * builder->capacity + 256;
         builder->stack = km_resize(builder->stack, builder->capacity, sizeof *builder->stack);
     }
-    builder->stack[builder->height++] = (struct km_node){builder->key, {text}, 0, kind};
+    node.key = builder->key;
+    builder->stack[builder->height++] = node;
     builder->key = NULL;
-    return true;
+    builder->pushes++;
 }
 
-static bool is_in_file(const struct builder *builder, const void *text)
-{
-    return (uintptr_t)text - (uintptr_t)builder->tree->bytes < builder->size;
-}
-
-/* Text with no escapes is still in the file, where its closing quote has been read already. */
 static const char *keep(struct builder *builder, const void *text, size_t size)
 {
-    char *kept = is_in_file(builder, text)
-                     ? (char *)text
-                     : memcpy(km_arena_alloc(&builder->tree->arena, size + 1, 1), text, size);
-    kept[size] = '\0';
-    return kept;
+    return memcpy(km_arena_alloc(arena_of(builder), size + 1, 1), text, size);
 }
 
 static int on_null(void *builder)
 {
-    return push(builder, KM_NODE_NULL, NULL);
+    push(builder, (struct km_node){.kind = KM_NODE_NULL});
+    return finish(builder);
 }
 
 static int on_flag(void *builder, int value)
 {
-    return push(builder, value ? KM_NODE_TRUE : KM_NODE_FALSE, NULL);
+    push(builder, (struct km_node){.kind = value ? KM_NODE_TRUE : KM_NODE_FALSE});
+    return finish(builder);
 }
 
 static int on_number(void *builder, const char *text, size_t size)
 {
-    return push(builder, KM_NODE_NUMBER,
-                is_in_file(builder, text) ? text : keep(builder, text, size));
+    char few[32] = "";
+    const char *ended = size < sizeof few ? memcpy(few, text, size) : keep(builder, text, size);
+    push(builder, (struct km_node){.number = km_scan_number(&ended), .kind = KM_NODE_NUMBER});
+    return finish(builder);
 }
 
 static int on_text(void *builder, const unsigned char *text, size_t size)
 {
-    return push(builder, KM_NODE_TEXT, keep(builder, text, size));
+    push(builder, (struct km_node){.text = keep(builder, text, size), .kind = KM_NODE_TEXT});
+    return finish(builder);
 }
 
 static int on_key(void *builder, const unsigned char *text, size_t size)
@@ -78,7 +96,10 @@ static int open_container(struct builder *builder, enum km_node_kind kind)
     if (builder->depth == DEEPEST)
         return false;
     builder->open[builder->depth++] = builder->height;
-    return push(builder, kind, NULL);
+    builder->taking |= builder->taker && builder->depth == TAKEN_DEPTH && kind == KM_NODE_ARRAY &&
+                       km_text_equal(builder->key, builder->taker->key);
+    push(builder, (struct km_node){.kind = kind});
+    return true;
 }
 
 static int on_object(void *builder)
@@ -96,55 +117,84 @@ static int on_end(void *context)
     struct builder *builder = context;
     const size_t at = builder->open[--builder->depth];
     struct km_node *container = &builder->stack[at];
+    builder->taking &= builder->depth >= TAKEN_DEPTH;
     container->count = (uint32_t)(builder->height - at - 1);
     container->children =
-        km_arena_copy(&builder->tree->arena, container + 1, container->count, sizeof *container);
+        km_arena_copy(arena_of(builder), container + 1, container->count, sizeof *container);
     builder->height = at + 1;
-    return true;
+    return finish(builder);
 }
 
-static void explain(yajl_handle parser, const struct builder *builder, size_t offset,
+static size_t count_lines(const char *bytes, size_t size)
+{
+    size_t lines = 0;
+    for (const char *at = bytes; (at = memchr(at, '\n', size - (size_t)(at - bytes))); at++)
+        lines++;
+    return lines;
+}
+
+static bool explain(yajl_handle parser, const struct builder *builder, size_t line,
                     struct km_error *error)
 {
-    size_t line = 1;
-    for (size_t i = 0; i < offset; i++)
-        line += builder->tree->bytes[i] == '\n';
+    if (builder->refused)
+        return km_fail_at(error, "line %zu", line);
     char *fault = (char *)yajl_get_error(parser, false, NULL, 0);
     km_fail(error, "line %zu: %s; correct it, or copy the file again", line,
             builder->depth == DEEPEST ? "it nests deeper than the limit of 64"
                                       : km_text_trim(fault));
     yajl_free_error(parser, (unsigned char *)fault);
+    return false;
 }
 
-bool km_tree_read(FILE *stream, size_t limit, struct km_tree *tree, struct km_error *error)
+/* yajl scans an unfinished text again with each piece, so pieces grow while one lasts. */
+static bool parse(yajl_handle parser, struct builder *builder, FILE *stream, size_t limit,
+                  struct km_error *error)
+{
+    char *piece = NULL;
+    size_t line = 1;
+    bool ok = true;
+    for (size_t room = PIECE_BYTES, size = 1; ok && size;) {
+        const size_t pushes = builder->pushes;
+        piece = km_resize(piece, room, 1);
+        size = fread(piece, 1, room, stream);
+        builder->held += size;
+        if (builder->held > limit) {
+            ok = km_fail(error, "is larger than the limit of %zu MiB", limit >> 20);
+            break;
+        }
+        ok = (size ? yajl_parse(parser, (unsigned char *)piece, size)
+                   : yajl_complete_parse(parser)) == yajl_status_ok;
+        line += count_lines(piece, ok || !size ? size : yajl_get_bytes_consumed(parser));
+        ok = ok || explain(parser, builder, line, error);
+        room = pushes == builder->pushes ? 2 * room : PIECE_BYTES;
+    }
+    free(piece);
+    return ok;
+}
+
+bool km_tree_read(FILE *stream, size_t limit, const struct km_taker *taker, struct km_tree *tree,
+                  struct km_error *error)
 {
     static const yajl_callbacks callbacks = {on_null,   on_flag,  NULL,      NULL,
                                              on_number, on_text,  on_object, on_key,
                                              on_end,    on_array, on_end};
-    struct builder builder = {tree};
+    struct builder builder = {tree, taker};
     *tree = (struct km_tree){0};
-    if (!km_text_read(stream, limit, &tree->bytes, &builder.size, error))
-        return false;
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &builder);
     yajl_config(parser, yajl_dont_validate_strings, true); /* the profile cleans what it keeps */
-    const bool scanned =
-        yajl_parse(parser, (unsigned char *)tree->bytes, builder.size) == yajl_status_ok;
-    const size_t offset = scanned ? builder.size : yajl_get_bytes_consumed(parser);
-    const bool parsed = scanned && yajl_complete_parse(parser) == yajl_status_ok && builder.stack;
+    const bool parsed = parse(parser, &builder, stream, limit, error) && builder.stack;
     if (parsed)
         tree->root = *builder.stack;
     else
-        explain(parser, &builder, offset, error);
+        km_tree_free(tree);
     yajl_free(parser);
     free(builder.stack);
-    if (!parsed)
-        km_tree_free(tree);
+    km_arena_free(&builder.elements);
     return parsed;
 }
 
 void km_tree_free(struct km_tree *tree)
 {
-    free(tree->bytes);
     km_arena_free(&tree->arena);
 }
 
@@ -168,15 +218,29 @@ const char *km_node_text(const struct km_node *node)
 
 double km_node_number(const struct km_node *node)
 {
-    if (!node || node->kind != KM_NODE_NUMBER)
-        return NAN;
-    /* A long run's file is mostly counts, which this reads far sooner than strtod. */
-    uint64_t whole = 0;
-    const char *end = node->text;
-    for (; *end >= '0' && *end <= '9'; end++)
-        whole = 10 * whole + (uint64_t)(*end - '0');
-    if (end < node->text + 16 && *end != '-' && *end != '.' && (*end | 0x20) != 'e')
-        return (double)whole;
-    const double value = strtod(node->text, NULL);
-    return isfinite(value) ? value : NAN;
+    return node && node->kind == KM_NODE_NUMBER ? node->number : NAN;
+}
+
+/* Up to 15 digits over a power of ten is exact, and far quicker than strtod. */
+double km_scan_number(const char **text)
+{
+    const char *at = *text;
+    uint64_t digits = 0;
+    double scale = 1;
+    for (; *at >= '0' && *at <= '9'; at++)
+        digits = 10 * digits + (uint64_t)(*at - '0');
+    if (*at == '.')
+        for (at++; *at >= '0' && *at <= '9'; at++) {
+            digits = 10 * digits + (uint64_t)(*at - '0');
+            scale *= 10;
+        }
+    if (at > *text && at - *text < 16 && (*at | 0x20) != 'e') {
+        *text = at;
+        return (double)digits / scale;
+    }
+    char *end;
+    const double value = strtod(*text, &end);
+    const bool read = end > *text && isfinite(value);
+    *text = end;
+    return read ? value : NAN;
 }

@@ -64,6 +64,8 @@ void km_json_end_array(struct km_json *json)
 
 void km_json_text(struct km_json *json, const char *key, const char *text)
 {
+    if (json->terse && key && !text)
+        return;
     string(json, key);
     if (text)
         string(json, text);
@@ -89,6 +91,8 @@ void km_json_count(struct km_json *json, const char *key, int value)
 
 void km_json_flag(struct km_json *json, const char *key, bool value)
 {
+    if (json->terse && key && !value)
+        return;
     string(json, key);
     yajl_gen_bool(json->generator, value);
 }

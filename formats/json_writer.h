@@ -9,6 +9,7 @@ struct km_json {
     yajl_gen generator;
     FILE *stream;
     bool break_line;
+    bool terse; /* members that are null or false are left out */
 };
 
 void km_json_start(struct km_json *json, FILE *stream); /* opens the outermost object */

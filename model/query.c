@@ -55,6 +55,9 @@ struct km_query km_query_over(const struct km_query *query, const struct km_quer
         both.device_count = saved->device_count;
         both.default_devices = saved->default_devices;
     }
+    if (both_check && saved->use == KM_CHECK &&
+        (saved->device_count || km_query_changes_launch(saved)))
+        both.use = KM_CHECK; /* it was saved as a calculation, not as a run */
     const bool sets_shared =
         query->launch[KM_SET_SHARED].given || query->launch[KM_SET_DYNAMIC_SHARED].given;
     for (int part = 0; both_check && part < KM_LAUNCH_PARTS; part++) {

@@ -7,7 +7,7 @@
 #include "model/profile/code.h"
 #include "support/text.h"
 
-enum { ARCHITECTURES = 1000, ANY_ARCHITECTURE = 0 };
+enum { ANY_ARCHITECTURE = 0 };
 
 /* Numbers a function's name within its file or, where it came from one, its folder. */
 static size_t number_of(struct km_index *index, const struct km_profile *profile,
@@ -78,7 +78,7 @@ bool km_add_functions_as_compiled(const struct km_launch_plan *plan, struct km_e
             number_of(&cubins, profile, function, function->code.architecture);
     }
     const size_t cubin_count = cubins.count;
-    int devices[ARCHITECTURES] = {0}; /* their indices, plus one */
+    int devices[KM_ARCHITECTURES] = {0}; /* their indices, plus one */
     for (size_t i = 0; i < plan->function_count; i++) {
         const struct km_function *function = plan->functions[i];
         int *device = &devices[function->code.architecture];

@@ -101,7 +101,8 @@ static const struct km_kernel *typed_launch(struct km_analysis *analysis, int so
     struct km_kernel kernel = {.name = KM_TYPED_LAUNCH,
                                .source = source,
                                .device = KM_UNKNOWN,
-                               .launch = km_unknown_launch};
+                               .launch = km_unknown_launch,
+                               .registers_assumed = true};
     kernel.launch.registers = ASSUMED_REGISTERS;
     kernel.launch.static_shared = kernel.launch.dynamic_shared = 0;
     kernel.launch.barriers = 1;

@@ -68,18 +68,16 @@ unsigned km_traits_of(const struct km_analysis *analysis, const struct km_result
         return always | 1U << why_unknown(facts, kernel->gpu, format);
     if (km_cannot_launch(kernel))
         return always;
-    const bool is_triton = code->fixed_block && km_text_equal(format, KM_TRITON_FORMAT);
+    const bool is_triton =
+        code->triton || (code->fixed_block && km_text_equal(format, KM_TRITON_FORMAT));
     const bool sets_shared = set[KM_SET_SHARED].given || set[KM_SET_DYNAMIC_SHARED].given;
     const bool open_registers = !set[KM_SET_REGISTERS].given;
-    const bool typed =
-        km_text_equal(format, KM_TYPED_FORMAT) && analysis->profile->kernel_count == 0;
     return always | block_traits(facts, code, &set[KM_SET_BLOCK]) |
            when(facts->code && !is_triton && !facts->launch.dynamic_shared && !sets_shared,
                 KM_TRAIT_NO_DYNAMIC_SHARED) |
            when(!facts->launches && !is_triton &&
                     km_launch_shared(&facts->launch) > KM_SHARED_WITHOUT_OPT_IN,
                 KM_TRAIT_OPT_IN) |
-           when(open_registers && typed, KM_TRAIT_ASSUMED_REGISTERS) |
-           when(open_registers && !typed && !facts->code && is_moved(part, facts->device),
-                KM_TRAIT_MOVED);
+           when(facts->registers_assumed, KM_TRAIT_ASSUMED_REGISTERS) |
+           when(open_registers && !facts->code && is_moved(part, facts->device), KM_TRAIT_MOVED);
 }

@@ -101,7 +101,10 @@ void km_add_what_if(const struct km_launch_plan *plan, const struct km_kernel *k
                                     .device = device,
                                     .launch = kernel->launch,
                                     .code = kernel->code,
-                                    .block_assumed = kernel->block_assumed};
+                                    .block_assumed = kernel->block_assumed,
+                                    .registers_assumed =
+                                        kernel->registers_assumed &&
+                                        !plan->query->launch[KM_SET_REGISTERS].given};
         if (!keeps_config)
             changed.launch.shared_config = KM_UNKNOWN;
         set_resources(plan->query->launch, values, &changed.launch);

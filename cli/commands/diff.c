@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/message.h"
+#include "cli/save.h"
 #include "views/changes.h"
 
 #define USUAL_THRESHOLD 0.05
@@ -29,6 +30,14 @@ static int compare(struct session *session, struct km_analysis *base)
     struct km_pair *pairs = km_pair_kernels(&views[0], &views[1], &count);
     const struct change_counts counts =
         add_changes(&session->document, &views[0], &views[1], pairs, count, threshold);
+    const char *save = options->output.save;
+    if (save && (counts.regressions || !counts.compared || session->status) &&
+        is_same_file(save, options->files[0])) {
+        document_say(&session->document, BLOCK_ASIDE,
+                     "%s is kept as it was, since the comparison failed", save);
+        session->options->output.save = NULL;
+        session->must_keep = true;
+    }
     int status = session_finish(session, counts.regressions ? STATUS_CHECK_FAILED : STATUS_DONE);
     if (!counts.compared) {
         km_fail(&session->error, "the two have no kernel in common whose time or occupancy is "

@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "views/caveats.h"
-#include "views/page/page.h"
 #include "views/render/render.h"
 #include "views/report/listings.h"
 #include "views/report/summary.h"
@@ -24,14 +23,6 @@ static void add_listings(struct session *session, const struct km_view *view,
         km_pattern_init(&pattern, raw, &session->error))
         add_raw_metrics(document, shapes, &pattern);
     km_pattern_free(&pattern);
-}
-
-static int show_page(struct session *session, const struct km_view *view)
-{
-    const bool saved = session_save(session);
-    write_page(view, &session->document, &session->options->chart, stdout);
-    session_tell(session);
-    return saved ? session->status : session_fail(session);
 }
 
 static int run(struct session *session)
@@ -57,7 +48,7 @@ static int run(struct session *session)
     if (!as_page && options->output.format != FORMAT_CSV)
         add_findings(document, &shapes);
     add_listings(session, &view, &shapes);
-    const int status = as_page ? show_page(session, &view) : session_finish(session, STATUS_DONE);
+    const int status = session_show(session, as_page ? &view : NULL, STATUS_DONE);
     return session_drawn(session, chart_times(&options->chart, &view, &session->error), status);
 }
 

@@ -59,7 +59,7 @@ static bool read_metadata(const char *path, struct km_profile *profile, size_t f
     struct km_tree tree;
     if (!file)
         return km_fail(error, "%s", strerror(errno));
-    const bool parsed = km_tree_read(file, LARGEST_FILE, &tree, error);
+    const bool parsed = km_tree_read(file, LARGEST_FILE, NULL, &tree, error);
     fclose(file);
     if (!parsed)
         return false;

@@ -60,7 +60,8 @@ static bool read_settings(struct km_input *input, struct km_profile *profile,
                           struct km_error *error)
 {
     struct km_tree tree;
-    if (!km_tree_read(input->stream, LARGEST_FILE, &tree, error))
+    if (!km_input_as_text(input, error) ||
+        !km_tree_read(input->stream, LARGEST_FILE, NULL, &tree, error))
         return false;
     const bool added = add_launch(&tree.root, profile, error);
     km_tree_free(&tree);

@@ -33,6 +33,8 @@ extern const struct km_launch km_unknown_launch;
 /* The product of three dimensions, or NaN if they are unknown. */
 double km_volume(const int dimensions[3]);
 
+enum { KM_ARCHITECTURES = 1000 }; /* every architecture is below this */
+
 /* What a compiler or a binary says of a kernel, for one architecture. */
 struct km_code {
     int architecture; /* 10 x major + minor; 0 stands for "no code for this device" */
@@ -103,6 +105,7 @@ struct km_kernel {
     struct km_launch launch;
     const struct km_code *code; /* NULL unless it came from a binary or a compiler log */
     bool block_assumed;         /* the block size is kmodel's choice */
+    bool registers_assumed;
     size_t launches;
     double *durations_ns;
     size_t duration_count;

@@ -65,18 +65,22 @@ def test_version_1_opens_whole():
     ],
     ids=["powershell", "windows", "sorted", "unknown-key"],
 )
-def test_a_file_as_tools_save_it_reads_the_same(save):
-    Path("again.occ").write_bytes(save(SAMPLES.read_text()))
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_as_tools_save_it_reads_the_same(save, version):
+    options = ["--format", "json", "--raw"] if version == 1 else ["--save", "-"]
+    text = kmodel("roofline", SAMPLES, *options).stdout
+    assert json.loads(text)["version"] == version
+    Path("again.occ").write_bytes(save(text))
     assert document("roofline", "again.occ")["kernels"] == document("roofline", SAMPLES)["kernels"]
 
 
 @pytest.mark.parametrize(
     "before, after, words",
     [
-        ('"version": 1', '"version": 2', ["version 2", "upgrade"]),
+        ('"version": 1', '"version": 3', ["version 3", "upgrade"]),
         ('"registers": 32', '"registers": "32"', ["kernels[0]", '"registers"']),
         ('"device": 0', '"device": 1', ["kernels[0]", '"device"']),
-        ('"durations_ns"', '"other"', ["--save"]),
+        ('"durations_ns"', '"other"', ["not the facts"]),
         ("]}", "]", ["line 1"]),
     ],
 )
@@ -115,7 +119,7 @@ def test_an_interrupt_leaves_a_whole_file():
             pass
         saving.send_signal(signal.SIGINT)
     assert sorted(os.listdir()) == ["old.occ", "run.occ"]
-    assert json.loads(Path("old.occ").read_text())["kernels"][0]["launches"] == 1_000_000
+    assert document("report", "old.occ")["kernels"][0]["launches"] == 1_000_000
 
 
 def test_output_that_cannot_be_written_fails():

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import kmodel
+from harness import document, kmodel
 from pytest import approx
 from standin import (
     CUPTI,
@@ -203,4 +203,4 @@ def test_a_million_launches_add_little_memory():
     need_nvtx()
     one = peak(1)
     assert peak(1_000_000) - one < 64 << 20
-    assert json.loads(Path("run.occ").read_text())["kernels"][0]["launches"] == 1_000_000
+    assert document("report", "run.occ")["kernels"][0]["launches"] == 1_000_000

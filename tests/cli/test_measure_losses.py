@@ -1,6 +1,5 @@
 """A live run is never lost: not to a signal, a late error, a neighbour or a full disk."""
 
-import json
 import os
 import pty
 import re
@@ -11,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import KMODEL, kmodel
+from harness import KMODEL, document, kmodel
 from standin import PROGRAM, SMALL, Run, machine, need_nvtx, script
 
 WAITING = (PROGRAM, SMALL.format(50), "sync", "echo:ready")
@@ -48,7 +47,7 @@ def read_until(terminal, text):
 
 
 def saved_launches(path="program.occ"):
-    return json.loads(Path(path).read_text())["kernels"][0]["launches"]
+    return document("report", path)["kernels"][0]["launches"]
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_results():
@@ -118,8 +117,6 @@ def test_a_program_may_exit_in_the_middle_of_nvtx():
         "roofline --range absent --save run.occ",
         "report --process absent",
         "report --device t4",
-        "report --raw=regex:(",
-        "occupancy --smem 1K --dynamic-smem 1K",
         "occupancy --block 32..1024 --regs 1..255:1 --smem 0..16K:1K --device t4 --device a100",
     ],
 )
@@ -127,6 +124,12 @@ def test_an_error_after_the_run_keeps_it(words):
     result = kmodel(*words.split(), "--measure", PROGRAM, SMALL.format(9), env=machine(), status=2)
     assert "the run is kept in program.occ" in result.stderr
     assert saved_launches() == 9
+
+
+@pytest.mark.parametrize("words", ["report --raw=regex:(", "occupancy --smem 1K --dynamic-smem 1K"])
+def test_a_faulty_option_is_refused_before_the_run(words):
+    result = kmodel(*words.split(), "--measure", PROGRAM, SMALL.format(9), env=machine(), status=2)
+    assert len(result.stderr.splitlines()) == 1 and not Path("program.occ").exists()
 
 
 def test_a_run_that_cannot_be_saved_as_asked_is_kept_nearby():

@@ -211,8 +211,7 @@ def test_names_stay_text(page):
 
 def many(count):
     """A file of that many kernels, from one that kmodel saved."""
-    kmodel("roofline", "--device=t4", "--point=k:flops=1G,bytes=1G,time=9ms", "--save=many.occ")
-    saved = json.loads(Path("many.occ").read_text())
+    saved = document("roofline", "--device=t4", "--point=k:flops=1G,bytes=1G,time=9ms", "--raw")
     one = json.dumps(saved["kernels"][0])
     saved["kernels"] = [{**json.loads(one), "name": f"kernel_{i:04}"} for i in range(count)]
     Path("many.occ").write_text(json.dumps(saved))

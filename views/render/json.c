@@ -1,5 +1,9 @@
 /* Sources, devices and kernels with their results, then the document's records and tables. */
+#include "formats/occ/device.h"
+#include "formats/occ/document.h"
+#include "formats/occ/kernel.h"
 #include "formats/occ/occ.h"
+#include "formats/occ/source.h"
 #include "views/render/render.h"
 #include "views/render/results.h"
 
@@ -57,15 +61,9 @@ static void write_kernel(struct km_json *json, const struct km_result *kernel, b
     km_json_text(json, "name", facts->name);
     km_json_text(json, "mangled", facts->mangled);
     km_json_text(json, "label", kernel->label);
-    km_json_count(json, "device", facts->device);
-    km_json_count(json, "source", facts->source);
     km_json_text(json, "process", facts->process);
-    km_json_count(json, "rank", facts->rank);
     km_json_text(json, "range", facts->range);
-    km_json_number(json, "launches", (double)facts->launches);
-    km_occ_write_launch(json, facts);
-    km_occ_write_counts(json, "typed", facts->typed);
-    km_occ_write_counts(json, "paper", kernel->declared);
+    km_occ_write_kernel(json, facts, kernel->declared);
     write_results(json, kernel);
     if (raw && km_kernel_has_run(facts))
         km_occ_write_bulk(json, facts);

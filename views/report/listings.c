@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/occ/occ.h"
+#include "formats/occ/source.h"
 #include "model/metrics/details.h"
 #include "views/describe.h"
 
