@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/device.h"
+#include "model/roofline/gather.h"
 #include "model/roofline/roofline.h"
 
 static int blocks_with(const struct km_limits *sm, struct km_block block, int more_shared)
@@ -46,7 +47,7 @@ static void model_alone(struct km_analysis *analysis, struct km_result *kernel)
     kernel->roofline = NULL;
     if (km_kernel_has_run(kernel->facts)) {
         kernel->roofline = km_arena_alloc(&analysis->arena, 1, sizeof *kernel->roofline);
-        km_roofline_gather(kernel, kernel->gpu, kernel->roofline);
+        km_roofline_gather(kernel, kernel->roofline);
     }
 }
 
@@ -93,11 +94,9 @@ static void place(const struct km_analysis *analysis, struct km_result *kernel)
         return;
     struct km_work *work = &kernel->roofline->work;
     const struct km_work *longer = *longest_clocked(analysis, kernel->facts);
-    if (longer && (isnan(work->sm_hz) ||
-                   (work->seconds < KM_RELIABLE_SECONDS && work->seconds < longer->seconds))) {
+    if (longer && !km_known(work->sm_hz)) {
         work->sm_hz = longer->sm_hz;
-        work->dram_hz = longer->dram_hz;
-        work->l2_hz = longer->l2_hz;
+        work->dram_hz = km_either(work->dram_hz, longer->dram_hz);
     }
     km_roofline_place(&kernel->facts->launch, kernel->gpu,
                       analysis->profile->sources[kernel->facts->source].cache == KM_CACHE_WARM,

@@ -116,10 +116,15 @@ static void spread_over_ranks(struct km_group *group, const struct km_result **m
     }
 }
 
-static double most_saving(const struct km_result *kernel)
+/* Of launches unlike the counted ones, all the time may be to save. */
+static struct km_figure most_saving(const struct km_result *kernel)
 {
-    const double utilisation = kernel->roofline ? kernel->roofline->utilisation : NAN;
-    return kernel->seconds.total * (utilisation > 1 ? 0 : 1 - utilisation);
+    const struct km_roofline *roofline = kernel->roofline;
+    if (!roofline)
+        return KM_NO_FIGURE;
+    const struct km_figure needed = km_widen(km_scaled(roofline->utilisation, roofline->spoken_for),
+                                             roofline->spoken_for < 0.99 ? KM_AT_LEAST : KM_EXACT);
+    return km_scaled(km_minus(km_constant(1), needed), kernel->seconds.total);
 }
 
 static struct km_group make_group(struct km_analysis *analysis, const struct km_result **members,
@@ -140,10 +145,14 @@ static struct km_group make_group(struct km_analysis *analysis, const struct km_
     }
     group.most_saving = most_saving(group.kernel);
     if (count > 1 && km_grouping_mixes_shapes(grouping)) {
-        group.most_saving = NAN;
-        for (size_t i = 0; i < count; i++)
-            if (!isnan(most_saving(members[i])))
-                group.most_saving = fmax(group.most_saving, 0) + most_saving(members[i]);
+        if (km_known(group.most_saving.value))
+            group.most_saving = km_constant(0);
+        for (size_t i = 0; i < count; i++) {
+            const struct km_figure all =
+                km_widen(km_constant(members[i]->seconds.total), KM_AT_MOST);
+            const struct km_figure part = km_first_known(most_saving(members[i]), all);
+            group.most_saving = km_plus(group.most_saving, km_first_known(part, km_constant(0)));
+        }
     }
     spread_over_ranks(&group, members, count);
     return group;
@@ -187,7 +196,7 @@ struct km_view km_view_of(struct km_analysis *analysis, enum km_grouping groupin
 /* With no counters, all of a kernel's time may be to save. */
 static double at_stake(const struct km_group *group)
 {
-    return isnan(group->most_saving) ? fmax(group->kernel->seconds.total, 0) : group->most_saving;
+    return km_either(group->most_saving.value, km_or_zero(group->kernel->seconds.total));
 }
 
 static int most_at_stake_first(const void *a, const void *b)

@@ -22,7 +22,8 @@ struct km_group {
     const struct km_result *kernel;
     int ranks;
     double rank_min_seconds, rank_max_seconds;
-    double most_saving; /* seconds, over all its launches: the headroom of the busiest unit */
+    struct km_figure
+        most_saving; /* seconds, over all its launches: the headroom of the busiest unit */
 };
 
 /* Its memory belongs to the analysis. */

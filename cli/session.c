@@ -12,7 +12,6 @@
 #include "collector/run/command.h"
 #include "devices/catalogue.h"
 #include "formats/read.h"
-#include "model/metrics/details.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "views/page/page.h"
@@ -52,12 +51,10 @@ bool session_ask(struct session *session, enum km_device_use use)
 static bool run_program(struct session *session, struct km_profile *profile)
 {
     const struct options *options = session->options;
-    const char **metrics =
-        session->wants_details ? km_detail_metrics() : km_alloc(1, sizeof *metrics);
     const struct measure_request request = {
         .kernels = &options->input.kernels,
         .range = options->input.range,
-        .metrics = metrics,
+        .details = session->wants_details,
         .output_to_stderr =
             options->output.format != FORMAT_TEXT || km_text_equal(options->output.save, "-"),
     };
@@ -67,7 +64,6 @@ static bool run_program(struct session *session, struct km_profile *profile)
     session->status = km_process_status(ending);
     session->interrupted = WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT;
     session->run_at_risk = measured && !options->measure.dry_run;
-    free(metrics);
     if (measured && options->measure.dry_run)
         *session->error.message = '\0';
     return session->run_at_risk;

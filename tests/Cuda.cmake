@@ -26,7 +26,8 @@ set_target_properties(standin_program PROPERTIES OUTPUT_NAME program)
 set_target_properties(standin_driver standin_cupti standin_program PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${standin} RUNTIME_OUTPUT_DIRECTORY ${standin})
 
-add_executable(test_schedule cupti/test_schedule.c ${PROJECT_SOURCE_DIR}/collector/run/metrics.c)
+add_executable(test_schedule cupti/test_schedule.c ${PROJECT_SOURCE_DIR}/collector/run/metrics.c
+               ${PROJECT_SOURCE_DIR}/model/metrics/registry.c)
 target_link_libraries(test_schedule PRIVATE km_cuda ${cmocka_LIBRARY})
 target_compile_definitions(test_schedule PRIVATE KMODEL_CUPTI_LIBRARY="${KMODEL_CUPTI_LIBRARY}")
 set_target_properties(test_schedule PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -92,25 +92,26 @@ static bool applies(const struct km_result *kernel, const void *caveat)
     const struct km_roofline *r = kernel->roofline;
     if (!r)
         return false;
-    const bool has_flops = !isnan(r->flops);
+    const bool has_flops = km_known(r->work.all_flops.value);
     const bool has_bytes = !isnan(r->work.bytes[KM_DRAM].value);
-    const bool lacks_compute_roof = r->flops > 0 && isnan(r->roofs.flops[r->precision]);
+    const bool lacks_compute_roof =
+        r->work.all_flops.value > 0 && isnan(r->roofs.flops[r->precision]);
     const bool lacks_unit =
         lacks_compute_roof && kernel->facts->typed && !isnan(r->roofs.flops[KM_FP32]);
     const bool all[CAVEATS] = {
         [NO_COUNTS] = !has_flops && !has_bytes,
         [NO_FLOPS] = !has_flops && has_bytes && !kernel->facts->typed,
         [NO_BYTES] = has_flops && !has_bytes && !kernel->facts->typed,
-        [SOME_FLOPS] = has_flops && r->work.flops_incomplete,
+        [SOME_FLOPS] = has_flops && km_may_be_more(r->work.all_flops),
         [NO_TIME] = !kernel->seconds.launches && isnan(r->work.seconds) && !kernel->facts->typed,
         [NO_PEAK] = (lacks_compute_roof && !lacks_unit) ||
                     (has_bytes && isnan(r->roofs.bandwidth[KM_DRAM])),
         [NO_SUCH_UNIT] = lacks_unit,
-        [NO_VERDICT] = r->bound == KM_BOUND_UNKNOWN && !isnan(r->fraction_of_roof),
-        [NOMINAL_CLOCK] = r->nominal_clock && !isnan(r->least_seconds),
+        [NO_VERDICT] = r->bound == KM_BOUND_UNKNOWN && !isnan(r->fraction_of_roof.value),
+        [NOMINAL_CLOCK] = r->nominal_clock && !isnan(r->least_seconds.value),
         [MIXED] = r->mixed,
         [CACHED] = r->cached,
-        [ABOVE_ROOF] = r->fraction_of_roof > 1.05,
+        [ABOVE_ROOF] = r->fraction_of_roof.value > 1.05,
     };
     return all[*(const enum caveat *)caveat];
 }

@@ -57,7 +57,7 @@ static struct figures figures_of(const struct km_result *kernel)
     const struct km_launch *launch = kernel ? &kernel->facts->launch : &km_unknown_launch;
     const struct km_roofline *roofline = kernel ? kernel->roofline : NULL;
     return (struct figures){
-        roofline ? roofline->flops : NAN,
+        roofline ? roofline->work.all_flops.value : NAN,
         roofline ? roofline->work.bytes[KM_DRAM].value : NAN,
         unit_cell(km_volume(launch->block), KM_UNIT_COUNT),
         unit_cell(count_cell(launch->registers).value, KM_UNIT_COUNT),

@@ -15,6 +15,12 @@ void document_say(struct document *document, enum block_kind kind, const char *f
     *KM_APPEND(document->blocks, document->block_count) = (struct block){kind, text, NULL};
 }
 
+void document_command(struct document *document, const char *command)
+{
+    document_say(document, BLOCK_DETAIL, "%s", command);
+    document->blocks[document->block_count - 1].unbroken = true;
+}
+
 const char *document_hint(const struct document *document, const char *code)
 {
     const char *hint = document->audience.hint ? document->audience.hint(code) : NULL;
@@ -79,6 +85,8 @@ void table_add(struct table *table, const struct cell *cells)
     const size_t row_bytes = table->column_count * sizeof *cells;
     table->cells = km_grow(table->cells, table->row_count, row_bytes);
     memcpy(table->cells + table->row_count++ * table->column_count, cells, row_bytes);
+    for (size_t i = 0; i < table->column_count; i++)
+        table->has_figures |= cells[i].is_figure;
 }
 
 void document_free(struct document *document)
@@ -111,6 +119,34 @@ struct cell unit_cell(double value, enum km_unit unit)
     struct cell cell = number_cell(value);
     cell.unit = (unsigned char)unit;
     return cell;
+}
+
+struct cell members_cell(struct document *document, const struct km_named *members, size_t most)
+{
+    struct km_named *copy = km_arena_alloc(&document->arena, most + 1, sizeof *copy);
+    for (size_t i = 0; i < most && members[i].name; i++)
+        copy[i] =
+            (struct km_named){document_text(document, "%s", members[i].name), members[i].value};
+    return (struct cell){.members = copy, .value = NAN};
+}
+
+struct cell figure_cell(struct km_figure figure)
+{
+    return unit_figure_cell(figure, 0);
+}
+
+struct cell unit_figure_cell(struct km_figure figure, enum km_unit unit)
+{
+    struct cell cell = unit_cell(figure.value, unit);
+    cell.is_figure = true;
+    cell.origin = km_known(cell.value) ? (unsigned char)figure.origin : KM_UNMEASURED;
+    cell.side = km_known(cell.value) ? (unsigned char)figure.side : KM_EXACT;
+    return cell;
+}
+
+bool needs_standing(enum km_origin origin, enum km_side side)
+{
+    return origin > KM_STATED || side != KM_EXACT;
 }
 
 struct cell marked(struct cell cell, enum cell_mark mark)

@@ -11,7 +11,8 @@ enum column_flag {
     COLUMN_IF_KNOWN = 4,  /* hidden from people when every cell is empty */
     COLUMN_IF_VARIED = 8, /* hidden from people when every cell is the same */
     COLUMN_NOT_CSV = 16,
-    COLUMN_FLAG = 32, /* true or false in JSON, 1 or 0 in CSV */
+    COLUMN_FLAG = 32,    /* true or false in JSON, 1 or 0 in CSV */
+    COLUMN_MEMBERS = 64, /* an object of numbers, which only JSON can hold */
 };
 
 struct column {
@@ -22,22 +23,19 @@ struct column {
     int spare; /* a narrow terminal drops the highest first, and never one that is 0 */
 };
 
-enum cell_mark {
-    MARK_NONE,
-    MARK_DERIVED,
-    MARK_DECLARED,
-    MARK_AT_LEAST,
-    MARK_CYCLES,
-    MARK_GOOD,
-    MARK_BAD
-};
+enum cell_mark { MARK_NONE, MARK_CYCLES, MARK_GOOD, MARK_BAD };
 
 /* Text is borrowed, and must be clean: see km_text_clean() and document_text(). */
 struct cell {
-    const char *text; /* NULL for a number */
-    double value;     /* NaN when unknown */
+    union {
+        const char *text;               /* NULL for a number */
+        const struct km_named *members; /* in a column of COLUMN_MEMBERS */
+    };
+    double value; /* NaN when unknown */
     unsigned char mark;
     unsigned char unit; /* overrides the column's unless 0 */
+    bool is_figure;
+    unsigned char origin, side;
 };
 
 enum { MOST_COLUMNS = 64 };
@@ -48,7 +46,8 @@ struct table {
     size_t column_count;
     struct cell *cells;
     size_t row_count;
-    bool data_only; /* people are told the same in sentences */
+    bool data_only;   /* people are told the same in sentences */
+    bool has_figures; /* so CSV and JSON give each row a "standing" */
 };
 
 enum block_kind {
@@ -72,6 +71,7 @@ struct block {
     const char *code;
     const size_t *kernels; /* the indexes of the results that it concerns */
     size_t kernel_count;
+    bool unbroken; /* a command, which must stay on one line to be copied */
 };
 
 /* Whom a document is for. */
@@ -102,6 +102,9 @@ KM_PRINTF(5)
 struct block *document_record(struct document *document, enum record_list list, const char *code,
                               const struct km_result *kernel, const char *format, ...);
 
+/* Adds a detail that is a command to copy. */
+void document_command(struct document *document, const char *command);
+
 /* The audience's hint for that code, or "". */
 const char *document_hint(const struct document *document, const char *code);
 
@@ -131,4 +134,13 @@ struct cell text_cell(const char *text); /* empty for NULL */
 struct cell number_cell(double value);
 struct cell count_cell(int value); /* empty when negative */
 struct cell unit_cell(double value, enum km_unit unit);
+struct cell members_cell(struct document *document, const struct km_named *members, size_t most);
+
+/* Every format shows its standing: people get a sign and a legend, programs a "standing". */
+struct cell figure_cell(struct km_figure figure);
+struct cell unit_figure_cell(struct km_figure figure, enum km_unit unit);
+
+/* Whether a figure is anything less than an exact count or statement. */
+bool needs_standing(enum km_origin origin, enum km_side side);
+
 struct cell marked(struct cell cell, enum cell_mark mark);

@@ -1,6 +1,7 @@
 #include "views/roofline.h"
 
 #include "model/device.h"
+#include "support/text.h"
 #include "views/caveats.h"
 #include "views/describe.h"
 #include "views/roofs.h"
@@ -32,14 +33,8 @@ static const struct column columns[] = {
     {NULL, "at_least", .flags = COLUMN_FLAG},
     {"Bound", "bound", KM_UNIT_TEXT, COLUMN_IF_KNOWN},
     {"Busiest", "utilisation", KM_UNIT_PERCENT, COLUMN_IF_KNOWN, 6},
+    {"Unit", "busiest", KM_UNIT_TEXT, COLUMN_IF_KNOWN, 6},
 };
-
-static enum cell_mark mark_of(enum km_origin origin)
-{
-    static const enum cell_mark marks[] = {
-        [KM_DERIVED] = MARK_DERIVED, [KM_DECLARED] = MARK_DECLARED};
-    return marks[origin];
-}
 
 static void add_row(struct document *document, struct table *table,
                     const struct km_analysis *analysis, const struct km_result *kernel)
@@ -48,8 +43,11 @@ static void add_row(struct document *document, struct table *table,
     const struct km_work *work = &roofline->work;
     const struct km_figure flops = work->flops[roofline->precision];
     const struct km_figure dram = work->bytes[KM_DRAM];
-    const enum cell_mark flops_mark =
-        work->flops_incomplete ? MARK_AT_LEAST : mark_of(flops.origin);
+    const bool shows_l2 =
+        roofline->cached || km_text_equal(roofline->nearest_roof, km_level_name(KM_L2));
+    const bool has_units =
+        km_known(work->busy[KM_BUSY_SM]) || roofline->utilisation.origin == KM_STATED;
+    const char *unit = document->audience.people ? roofline->busiest.title : roofline->busiest.name;
     add_kernel_row(
         table, analysis, kernel,
         (struct cell[KM_COUNT(columns) - KERNEL_COLUMN_COUNT]){
@@ -58,27 +56,24 @@ static void add_row(struct document *document, struct table *table,
             number_cell((double)kernel->facts->launches),
             number_cell(kernel->seconds.total),
             number_cell(work->seconds),
-            marked(number_cell(roofline->least_seconds),
-                   roofline->at_least ? MARK_AT_LEAST : MARK_NONE),
-            number_cell(roofline->flops),
+            figure_cell(roofline->least_seconds),
+            figure_cell(work->all_flops),
             text_cell(km_origin_name(flops.origin)),
-            text_cell(roofline->flops > 0 ? km_precision_name(roofline->precision) : NULL),
-            number_cell(dram.value),
+            text_cell(work->all_flops.value > 0 ? km_precision_name(roofline->precision) : NULL),
+            figure_cell(dram),
             text_cell(km_origin_name(dram.origin)),
-            number_cell(work->bytes[KM_L2].value),
-            number_cell(work->bytes[KM_L1].value),
-            marked(unit_cell(roofline->flops / work->seconds, rate_unit(roofline->precision)),
-                   flops_mark),
-            marked(number_cell(dram.value / work->seconds), mark_of(dram.origin)),
-            number_cell(roofline->cached ? work->bytes[KM_L2].value / work->seconds : NAN),
-            marked(number_cell(roofline->intensity[KM_DRAM]),
-                   flops_mark ? flops_mark : mark_of(dram.origin)),
+            figure_cell(work->bytes[KM_L2]),
+            figure_cell(work->bytes[KM_L1]),
+            unit_figure_cell(km_per_second(work->all_flops, work), rate_unit(roofline->precision)),
+            figure_cell(km_per_second(dram, work)),
+            figure_cell(shows_l2 ? km_per_second(work->bytes[KM_L2], work) : KM_NO_FIGURE),
+            figure_cell(roofline->intensity[KM_DRAM]),
             text_cell(roofline->nearest_roof),
-            marked(number_cell(roofline->fraction_of_roof),
-                   roofline->at_least ? MARK_AT_LEAST : MARK_NONE),
-            number_cell(roofline->at_least),
+            figure_cell(roofline->fraction_of_roof),
+            number_cell(km_may_be_more(roofline->fraction_of_roof)),
             text_cell(km_bound_name(roofline->bound)),
-            number_cell(isnan(work->busy[KM_BUSY_SM]) ? NAN : roofline->utilisation),
+            figure_cell(has_units ? roofline->utilisation : KM_NO_FIGURE),
+            text_cell(has_units ? unit : NULL),
         });
 }
 

@@ -75,7 +75,7 @@ struct km_checks km_run_checks(const struct km_view *view)
         km_check_occupancy(&checks, kernel, kernel->gpu);
         km_check_roof(&checks, kernel, kernel->gpu);
         km_check_paper(&checks, kernel, kernel->gpu);
-        km_check_launch(&checks, kernel, kernel->gpu);
+        km_check_launch(&checks, kernel);
     }
     return checks;
 }

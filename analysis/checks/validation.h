@@ -48,8 +48,7 @@ void km_check_paper(struct km_checks *checks, const struct km_result *kernel,
                     const struct km_device *gpu);
 
 /* Notes the ceiling of the launch itself, and whether more occupancy would help. */
-void km_check_launch(struct km_checks *checks, const struct km_result *kernel,
-                     const struct km_device *device);
+void km_check_launch(struct km_checks *checks, const struct km_result *kernel);
 
 /*
  * Holds `spec`, a device file as it was written, against what the GPU at that index and its

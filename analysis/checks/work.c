@@ -1,7 +1,7 @@
 /* A kernel's work against its roof, and against the user's paper counts. */
 #include "analysis/checks/validation.h"
 #include "model/device.h"
-#include "model/metrics/details.h"
+#include "model/metrics/readings.h"
 #include "model/roofline/roofline.h"
 
 #define ROOF_TOLERANCE 0.05
@@ -120,7 +120,7 @@ static void check_flops(struct km_checks *checks, const struct km_result *kernel
         work->flops[precision].value > 0 && work->busy[KM_BUSY_TENSOR] <= 0.05;
     if (isnan(counted))
         km_checks_add(checks, check, KM_NOT_CHECKED, "FLOPs were not counted");
-    else if (ratio < 1 - FLOP_TOLERANCE && work->flops_incomplete && !own_kind_counted)
+    else if (ratio < 1 - FLOP_TOLERANCE && work->all_flops.side && !own_kind_counted)
         km_checks_add(checks, check, KM_NOT_CHECKED,
                       "fewer were counted, but some kinds of FLOPs have no count");
     else if (ratio < 1 - FLOP_TOLERANCE)
@@ -146,9 +146,9 @@ static const char *cause_of_difference(const struct km_result *kernel, const str
                                        double counted)
 {
     const double missing = kernel->declared->bytes[KM_DRAM] - counted;
-    const double written = km_gauge(kernel, KM_GAUGE_DRAM_WRITE);
-    const double stored = km_gauge(kernel, KM_GAUGE_L2_WRITE);
-    if (missing < 0 && km_gauge(kernel, KM_GAUGE_SECTORS_NEEDED) < 0.9)
+    const double written = km_sample_read(&kernel->facts->typical, KM_Q_DRAM_WRITE);
+    const double stored = km_sample_read(&kernel->facts->typical, KM_Q_L2_WRITE);
+    if (missing < 0 && km_sample_read(&kernel->facts->typical, KM_Q_SECTORS_NEEDED) < 0.9)
         return "wasted sectors: memory moves 32 bytes at a time, and the accesses use only part of "
                "them";
     if (missing < 0)
@@ -198,9 +198,9 @@ void km_check_paper(struct km_checks *checks, const struct km_result *kernel,
     if (!paper)
         return;
     const struct km_figure dram = roofline->work.bytes[KM_DRAM];
-    const double flops =
-        counted(kernel, roofline->flops, roofline->work.flops[paper->precision].origin,
-                kernel->facts->typed ? kernel->facts->typed->flops : NAN);
+    const double flops = counted(kernel, roofline->work.all_flops.value,
+                                 roofline->work.flops[paper->precision].origin,
+                                 kernel->facts->typed ? kernel->facts->typed->flops : NAN);
     const double bytes = counted(kernel, dram.value, dram.origin,
                                  kernel->facts->typed ? kernel->facts->typed->bytes[KM_DRAM] : NAN);
     if (!isnan(paper->flops))
@@ -213,7 +213,7 @@ void km_check_paper(struct km_checks *checks, const struct km_result *kernel,
                                    "intensity",
                                    KM_UNIT_INTENSITY,
                                    paper->flops / paper->bytes[KM_DRAM],
-                                   roofline->flops / bytes};
+                                   roofline->work.all_flops.value / bytes};
     const double ridge = km_ridge(&roofline->roofs, roofline->precision, KM_DRAM);
     if (isfinite(check.predicted + check.measured + ridge))
         km_checks_add(checks, check, KM_NOTED,

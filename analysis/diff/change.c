@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/metrics/details.h"
+#include "model/metrics/readings.h"
 #include "model/stats/noise.h"
 
 #define CLOCK_TOLERANCE 0.03
@@ -55,7 +55,8 @@ static bool lost_block(const struct km_result *base, const struct km_result *new
 static bool new_spill(const struct km_result *base, const struct km_result *new)
 {
     if (!base->facts->code || !new->facts->code)
-        return km_gauge(base, KM_GAUGE_LOCAL_BYTES) == 0 && km_gauge(new, KM_GAUGE_LOCAL_BYTES) > 0;
+        return km_sample_read(&base->facts->typical, KM_Q_LOCAL_BYTES) == 0 &&
+               km_sample_read(&new->facts->typical, KM_Q_LOCAL_BYTES) > 0;
     if (base->facts->code->spill_bytes != KM_UNKNOWN && new->facts->code->spill_bytes != KM_UNKNOWN)
         return new->facts->code->spill_bytes > base->facts->code->spill_bytes;
     return base->facts->code->stack_bytes != KM_UNKNOWN &&

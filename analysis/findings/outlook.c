@@ -1,10 +1,11 @@
-/* Where the occupancy and roofline models meet. */
-#include "analysis/checks/validation.h"
-#include "analysis/findings/findings.h"
-#include "model/device.h"
-#include "model/metrics/details.h"
+#include "analysis/findings/outlook.h"
+
+#include "model/metrics/stalls.h"
 #include "model/occupancy/advice.h"
 #include "model/stats/curve.h"
+
+/* An SM starts blocks too slowly to stay full of ones that end sooner than this. */
+#define SHORT_BLOCK_SECONDS 3e-6
 
 static enum km_outlook because(enum km_outlook outlook, const char *why, const char **reason)
 {
@@ -12,22 +13,23 @@ static enum km_outlook because(enum km_outlook outlook, const char *why, const c
     return outlook;
 }
 
-enum km_outlook km_occupancy_outlook(const struct km_result *kernel, const struct km_device *device,
-                                     const char **reason)
+enum km_outlook km_occupancy_outlook(const struct km_result *kernel, const char **reason)
 {
     const struct km_roofline *roofline = kernel->roofline;
-    if (roofline && roofline->utilisation > 0.8)
+    if (roofline && roofline->utilisation.value > 0.8)
         return because(KM_HELP_NO, "a unit is above 80% of its peak already", reason);
-    if (km_waves_of(kernel, device).waves < 1)
+    if (km_waves_of(kernel, kernel->gpu).waves < 1)
         return because(KM_HELP_NO, "the grid is the limit: it does not fill the SMs as they are",
                        reason);
     if (roofline && roofline->work.achieved_occupancy > 0.9)
         return because(KM_HELP_NO, "the SMs are nearly full already", reason);
 
     double share;
-    const struct km_stall *stall = km_leading_stall(kernel, &share);
-    const double issuing = km_gauge(kernel, KM_GAUGE_ISSUING);
-    if (!stall || isnan(issuing))
+    struct km_readings typical;
+    km_read_sample(&kernel->facts->typical, &typical);
+    const struct km_stall *stall = km_leading_stall(&typical, &share);
+    const double issuing = km_read(&typical, KM_Q_ISSUING);
+    if (!stall || !km_known(issuing))
         return because(KM_HELP_UNKNOWN, "the scheduler and stall counters are missing", reason);
     if (issuing >= 0.5)
         return because(KM_HELP_UNLIKELY, "most issue slots are in use", reason);
@@ -45,48 +47,26 @@ const char *km_outlook_name(enum km_outlook outlook)
     return names[outlook];
 }
 
-struct km_launch_ceiling km_launch_ceiling_of(const struct km_result *kernel,
-                                              const struct km_device *device)
+double km_block_seconds(const struct km_result *kernel)
+{
+    return kernel->roofline->work.seconds / fmax(km_waves_of(kernel, kernel->gpu).waves, 1);
+}
+
+bool km_blocks_are_short(const struct km_result *kernel)
+{
+    return km_block_seconds(kernel) < SHORT_BLOCK_SECONDS;
+}
+
+struct km_launch_ceiling km_launch_ceiling_of(const struct km_result *kernel)
 {
     const struct km_roofline *roofline = kernel->roofline;
     if (!roofline)
         return (struct km_launch_ceiling){NAN, NAN};
-    const double achieved = roofline->work.achieved_occupancy;
-    const double occupancy = isnan(achieved) ? kernel->expected_occupancy : achieved;
+    const struct km_device *device = kernel->gpu;
+    const double occupancy =
+        km_either(roofline->work.achieved_occupancy, kernel->expected_occupancy);
     const double warps = occupancy * device->limits.warps * roofline->sm_share;
     return (struct km_launch_ceiling){
         roofline->roofs.flops[roofline->precision] * roofline->sm_share,
         1e9 * km_curve_at(&device->calibration.warps, &device->calibration.dram_gbs, warps)};
-}
-
-void km_check_launch(struct km_checks *checks, const struct km_result *kernel,
-                     const struct km_device *device)
-{
-    const struct km_roofline *roofline = kernel->roofline;
-    const struct km_launch_ceiling ceiling = km_launch_ceiling_of(kernel, device);
-    const char *reason;
-    const enum km_outlook outlook = km_occupancy_outlook(kernel, device, &reason);
-    if (roofline->sm_share < 1 && !isnan(ceiling.flops))
-        km_checks_add(checks,
-                      (struct km_check){kernel, kernel->facts->device, "launch ceiling",
-                                        KM_UNIT_FLOP_RATE, ceiling.flops,
-                                        roofline->flops / roofline->work.seconds},
-                      KM_NOTED, "the grid fills %s of the SMs, and has that share of the %s roof",
-                      km_show(roofline->sm_share, KM_UNIT_PERCENT).text,
-                      km_precision_title(roofline->precision));
-    if (!isnan(ceiling.bandwidth))
-        km_checks_add(
-            checks,
-            (struct km_check){kernel, kernel->facts->device, "DRAM at this occupancy",
-                              KM_UNIT_BANDWIDTH, ceiling.bandwidth,
-                              roofline->work.bytes[KM_DRAM].value / roofline->work.seconds},
-            KM_NOTED,
-            "what calibration reached with as many warps; more loads in flight per thread can beat "
-            "it");
-    if (!kernel->facts->typed)
-        km_checks_add(checks,
-                      (struct km_check){kernel, kernel->facts->device, "more occupancy?",
-                                        KM_UNIT_COUNT, NAN, NAN},
-                      outlook ? KM_NOTED : KM_NOT_CHECKED, "%s: %s",
-                      outlook ? km_outlook_name(outlook) : "unknown", reason);
 }

@@ -2,6 +2,7 @@
 #include "cli/message.h"
 #include "views/caveats.h"
 #include "views/render/render.h"
+#include "views/report/findings.h"
 #include "views/report/listings.h"
 #include "views/report/summary.h"
 

@@ -24,7 +24,7 @@ extern const struct option_group measure_group;
 struct measure_request {
     const struct texts *kernels; /* the --kernel patterns */
     const char *range;           /* the --range pattern, or NULL */
-    const char *const *metrics;  /* to collect as well, where the chip has them; ends with NULL */
+    bool details;                /* collect the counters behind details and findings as well */
     bool output_to_stderr;       /* standard output is reserved for the results */
 };
 

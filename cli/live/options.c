@@ -103,8 +103,8 @@ bool plan_from_options(const struct measure_options *options, const struct measu
         return km_fail(error, "%s: needs counters; leave out --backend time",
                        options->cache ? "--cache cold" : "--metric");
     km_plan_add_roofline_metrics(plan);
-    for (const char *const *name = request->metrics; name && *name; name++)
-        km_plan_add_metric(plan, *name, false);
+    if (request->details)
+        km_plan_add_detail_metrics(plan);
     add_named_metrics(&options->metrics, plan);
     return add_patterns("--kernel", request->kernels, &plan->kernels, &plan->kernel_count, error) &&
            add_patterns("--no-replay", &options->excluded, &plan->excluded, &plan->excluded_count,

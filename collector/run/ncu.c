@@ -5,21 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collector/run/metrics.h"
 #include "support/process.h"
 #include "support/text.h"
 
-enum { VOLTA = 70, TURING = 75, HOPPER = 90 };
+enum { VOLTA = 70, TURING = 75 };
 
 static const char usual_places[] = "{/opt/nvidia/nsight-compute/*,/usr/local/cuda*/bin}/ncu";
-
-static const char launch_metrics[] =
-    "launch__registers_per_thread,launch__shared_mem_per_block_static,"
-    "launch__shared_mem_per_block_dynamic,launch__shared_mem_config_size,"
-    "launch__occupancy_limit_blocks,launch__occupancy_limit_registers,"
-    "launch__occupancy_limit_shared_mem,launch__occupancy_limit_warps";
-
-static const char cluster_metrics[] =
-    ",launch__cluster_dim_x,launch__cluster_dim_y,launch__cluster_dim_z,launch__cluster_max_active";
 
 static bool suits(const char *ncu, int capability, struct km_error *error)
 {
@@ -105,12 +97,20 @@ static bool put_kernel_id(FILE *stream, const struct km_plan *plan, struct km_er
 
 static void put_metrics(FILE *stream, const struct km_plan *plan, int capability)
 {
-    size_t count;
-    const char **names = km_plan_metrics_for(plan, capability, &count);
-    for (size_t i = 0; i < count; i++)
-        fprintf(stream, "%s,", names[i]);
-    fprintf(stream, "%s%s", launch_metrics, capability >= HOPPER ? cluster_metrics : "");
-    free(names);
+    struct km_plan launch = {0};
+    km_plan_add_launch_metrics(&launch);
+    const struct km_plan *const plans[] = {plan, &launch};
+    const char *separator = "";
+    for (size_t p = 0; p < KM_COUNT(plans); p++) {
+        size_t count;
+        /* An unknown GPU may have no clusters. */
+        const char **names =
+            km_plan_metrics_for(plans[p], p && !capability ? TURING : capability, &count);
+        for (size_t i = 0; i < count; i++, separator = ",")
+            fprintf(stream, "%s%s", separator, names[i]);
+        free(names);
+    }
+    km_plan_free(&launch);
 }
 
 /* ncu reads a percent sign in the name of a report as a macro. */

@@ -1,163 +1,87 @@
-/* The formulas that turn a launch's counters into its work. */
 #include "model/metrics/counters.h"
-
-#include <limits.h>
 
 #include "model/device.h"
 #include "model/metrics/readings.h"
-#include "support/text.h"
-
-static double value(const struct km_readings *readings, int quantity)
-{
-    return readings->value[quantity][KM_FORM_VALUE];
-}
-
-static double either(double best, double other)
-{
-    return isnan(best) ? other : best;
-}
-
-static double positive(double number)
-{
-    return number > 0 && isfinite(number) ? number : NAN;
-}
-
-static struct km_figure figure(double number, enum km_origin origin)
-{
-    return isfinite(number) ? (struct km_figure){number, origin}
-                            : (struct km_figure){NAN, KM_UNMEASURED};
-}
-
-static double seconds_of(const struct km_readings *readings)
-{
-    return either(value(readings, KM_Q_NANOSECONDS) / 1e9,
-                  positive(value(readings, KM_Q_SM_CYCLES) / value(readings, KM_Q_SM_HZ)));
-}
-
-static double sm_cycles(const struct km_readings *readings)
-{
-    return either(value(readings, KM_Q_SM_HZ) * seconds_of(readings),
-                  value(readings, KM_Q_SM_CYCLES));
-}
-
-double km_reading_total(const struct km_readings *readings, enum km_quantity quantity)
-{
-    const double *forms = readings->value[quantity];
-    /* Memory counters tick with clocks of their own. */
-    const double cycles = quantity >= KM_Q_L1 ? sm_cycles(readings) : NAN;
-    const double from_rate =
-        either(forms[KM_FORM_PER_SECOND] * seconds_of(readings), forms[KM_FORM_PER_CYCLE] * cycles);
-    return either(forms[KM_FORM_SUM], either(round(from_rate), forms[KM_FORM_VALUE]));
-}
-
-double km_sample_seconds(const struct km_sample *sample)
-{
-    struct km_readings readings;
-    if (!sample->metric_count)
-        return NAN;
-    km_read_sample(sample, &readings);
-    return seconds_of(&readings);
-}
-
-/* The launch and its GPU */
-
-static int whole(double number, int otherwise)
-{
-    return number >= 0 && number <= INT_MAX ? (int)round(number) : otherwise;
-}
-
-static void read_dimensions(const struct km_readings *readings, int quantity, int dimensions[3])
-{
-    const int size = whole(value(readings, quantity + 3), 0);
-    if (value(readings, quantity) > 0) {
-        for (int axis = 0; axis < 3; axis++)
-            dimensions[axis] = whole(value(readings, quantity + axis), 1);
-    } else if (size && size != km_volume(dimensions)) { /* old reports give the grid in threads */
-        dimensions[0] = size;
-        dimensions[1] = dimensions[2] = 1;
-    }
-}
-
-/*
- * Reports before 2025 and the details page give the blocks that barriers allow, but not the
- * barriers. An SM has two for each block that it can hold, or one from compute capability 11.0.
- */
-static double barriers_by_limit(const struct km_readings *readings, int compute_capability)
-{
-    const double allowed = value(readings, KM_Q_BARRIER_LIMIT);
-    const double blocks = value(readings, KM_Q_BLOCK_LIMIT);
-    if (!(allowed >= 1 && allowed < blocks) || compute_capability < 90)
-        return NAN;
-    return fmin(floor((compute_capability < 110 ? 2 : 1) * blocks / allowed),
-                KM_MAX_BLOCK_BARRIERS);
-}
-
-void km_sample_describe(const struct km_sample *sample, struct km_launch *launch,
-                        struct km_device *gpu)
-{
-    struct km_readings all;
-    const struct km_readings *r = &all;
-    km_read_sample(sample, &all);
-    read_dimensions(r, KM_Q_GRID, launch->grid);
-    read_dimensions(r, KM_Q_BLOCK, launch->block);
-    read_dimensions(r, KM_Q_CLUSTER, launch->cluster);
-    launch->registers = whole(value(r, KM_Q_REGISTERS), launch->registers);
-    launch->static_shared = whole(value(r, KM_Q_STATIC_SHARED), launch->static_shared);
-    launch->dynamic_shared = whole(value(r, KM_Q_DYNAMIC_SHARED), launch->dynamic_shared);
-    launch->shared_config = whole(value(r, KM_Q_SHARED_CONFIG), launch->shared_config);
-
-    if (r->gpu_name)
-        km_text_copy(gpu->name, sizeof gpu->name, r->gpu_name);
-    gpu->compute_capability =
-        whole(10 * value(r, KM_Q_GPU_MAJOR) + value(r, KM_Q_GPU_MINOR), gpu->compute_capability);
-    gpu->sm_count = whole(value(r, KM_Q_GPU_SMS), gpu->sm_count);
-    gpu->bus_bits = whole(value(r, KM_Q_GPU_BUS_BITS), gpu->bus_bits);
-    gpu->sm_hz = either(value(r, KM_Q_GPU_HZ), gpu->sm_hz);
-    gpu->dram_hz = either(value(r, KM_Q_GPU_DRAM_HZ), gpu->dram_hz);
-    gpu->l2_bytes = either(value(r, KM_Q_GPU_L2_BYTES), gpu->l2_bytes);
-    gpu->memory_bytes = either(value(r, KM_Q_GPU_MEMORY_BYTES), gpu->memory_bytes);
-    gpu->integrated |= value(r, KM_Q_GPU_INTEGRATED) > 0;
-    launch->barriers =
-        whole(either(value(r, KM_Q_BARRIERS), barriers_by_limit(r, gpu->compute_capability)),
-              launch->barriers);
-}
+#include "model/metrics/tensor.h"
 
 /* Bytes */
 
-static struct km_figure dram_bytes(const struct km_readings *readings,
-                                   const struct km_device *device)
+/*
+ * What the profiler takes for the bytes of a memory cycle. On Turing it counts the channels in
+ * pairs, so that the eleven of an RTX 2080 Ti become twelve.
+ */
+static double profilers_bus_bytes(const struct km_readings *readings,
+                                  const struct km_device *device)
 {
-    const double counted = either(km_reading_total(readings, KM_Q_DRAM_READ) +
-                                      km_reading_total(readings, KM_Q_DRAM_WRITE),
-                                  km_reading_total(readings, KM_Q_DRAM));
-    if (!isnan(counted))
-        return figure(counted, KM_COUNTED);
+    const double bytes = km_positive(km_device_bus_bytes(device));
+    return km_either(km_read_form(readings, KM_Q_DRAM, KM_FORM_PEAK),
+                     device->compute_capability == 75 ? 16 * ceil(bytes / 16) : bytes);
+}
+
+static struct km_figure dram_bytes(const struct km_readings *readings,
+                                   const struct km_device *device, const struct km_work *work)
+{
+    const double counted = km_read(readings, KM_Q_DRAM);
+    if (km_known(counted))
+        return km_figure(counted, KM_COUNTED);
+    /* A GPU that shares the CPU's memory has no counters there, so L2's stand in. */
+    const double system = km_read(readings, KM_Q_SYSTEM);
+    if (km_known(system) &&
+        (device->integrated || !km_metric_exists(KM_Q_DRAM, device->compute_capability)))
+        return km_figure(system, KM_DERIVED);
     /* The default metric set has only the share of the bus that was in use. */
-    const double bus_cycles = value(readings, KM_Q_DRAM_HZ) * seconds_of(readings);
-    const double share = value(readings, KM_Q_BUSY + KM_BUSY_DRAM);
-    return figure(round(share * bus_cycles * positive(km_device_bus_bytes(device))), KM_DERIVED);
+    const double bus_cycles = work->dram_hz * work->seconds;
+    return km_figure(
+        round(work->busy[KM_BUSY_DRAM] * bus_cycles * profilers_bus_bytes(readings, device)),
+        KM_DERIVED);
+}
+
+/* ncu's text and CSV give a percentage to two decimals, which say too little of a small one. */
+static double share_of_peak(const struct km_readings *readings, int quantity)
+{
+    const double share = km_either(km_read_form(readings, quantity, KM_FORM_SUM_SHARE),
+                                   km_read_form(readings, quantity, KM_FORM_SHARE));
+    const bool rounded = fabs(remainder(share * 1e4, 1)) < 1e-6;
+    return km_only_if(share >= 0.05 || !rounded, share);
+}
+
+/* Bytes per second: from the counter's peak, else from its total and its share of that peak. */
+static double peak_of(const struct km_readings *readings, int quantity, double hz)
+{
+    const double by_share =
+        km_read(readings, quantity) / share_of_peak(readings, quantity) / readings->seconds;
+    return km_positive(km_either(km_read_form(readings, quantity, KM_FORM_PEAK) * hz, by_share));
+}
+
+static void count_cache(const struct km_readings *readings, enum km_level level, double peak,
+                        struct km_work *work)
+{
+    const int path = level == KM_L2 ? KM_Q_L2 : KM_Q_L1;
+    const int other = level == KM_L2 ? KM_Q_L2_OTHER : KM_Q_L1_OTHER;
+    const struct km_figure returned = km_first_known(
+        km_figure(km_read(readings, path), KM_COUNTED),
+        km_figure(round(share_of_peak(readings, path) * peak * work->seconds), KM_DERIVED));
+    work->bytes[level] = km_first_known(returned, km_figure(km_read(readings, other), KM_COUNTED));
+    work->other_bytes[level] = !km_known(returned.value) && km_known(work->bytes[level].value);
 }
 
 static void count_bytes(const struct km_readings *readings, const struct km_device *device,
                         struct km_work *work)
 {
-    static const struct {
-        enum km_quantity return_path, other;
-    } caches[] = {[KM_L2] = {KM_Q_L2, KM_Q_L2_OTHER}, [KM_L1] = {KM_Q_L1, KM_Q_L1_OTHER}};
-    const double hz[] = {[KM_L2] = work->l2_hz, [KM_L1] = work->sm_hz};
+    double *per_cycle = work->peak_per_cycle.bandwidth;
+    work->bytes[KM_DRAM] = dram_bytes(readings, device, work);
+    per_cycle[KM_DRAM] = km_read_form(readings, KM_Q_DRAM, KM_FORM_PEAK);
 
-    work->bytes[KM_DRAM] = dram_bytes(readings, device);
-    work->peak_per_cycle.bandwidth[KM_DRAM] = readings->value[KM_Q_DRAM][KM_FORM_PEAK_PER_CYCLE];
-    for (int level = KM_L2; level < KM_LEVELS; level++) {
-        const double *forms = readings->value[caches[level].return_path];
-        const double bytes = km_reading_total(readings, caches[level].return_path);
-        const double other = km_reading_total(readings, caches[level].other);
-        work->bytes[level] = figure(either(bytes, other), KM_COUNTED);
-        work->other_bytes[level] = isnan(bytes) && !isnan(other);
-        work->peak_per_cycle.bandwidth[level] =
-            either(forms[KM_FORM_PEAK_PER_CYCLE],
-                   positive(bytes / forms[KM_FORM_PERCENT_OF_PEAK] / (hz[level] * work->seconds)));
-    }
+    /* The sectors that L2 serves to the SMs have the same peak as its return path. */
+    work->l2_peak = km_either(peak_of(readings, KM_Q_L2, work->l2_hz),
+                              peak_of(readings, KM_Q_L2_FOR_SMS, work->l2_hz));
+    per_cycle[KM_L2] = work->l2_peak / work->l2_hz;
+    count_cache(readings, KM_L2, work->l2_peak, work);
+
+    const double l1_peak = peak_of(readings, KM_Q_L1, work->sm_hz);
+    per_cycle[KM_L1] =
+        km_either(km_read_form(readings, KM_Q_L1, KM_FORM_PEAK), l1_peak / work->sm_hz);
+    count_cache(readings, KM_L1, l1_peak, work);
 }
 
 /* FLOPs */
@@ -165,30 +89,21 @@ static void count_bytes(const struct km_readings *readings, const struct km_devi
 /* Thread instructions of one kind: from its counter, else from the list of opcodes. */
 static struct km_figure instructions(const struct km_readings *readings, int quantity)
 {
-    const double *forms = readings->value[quantity];
-    const double total = km_reading_total(readings, (enum km_quantity)quantity);
-    if (isnan(total))
-        return figure(value(readings, KM_Q_HAS_OPCODES) > 0 ? 0 : NAN, KM_DERIVED);
-    const bool counted = !isnan(forms[KM_FORM_SUM]) || !isnan(forms[KM_FORM_PER_CYCLE]) ||
-                         !isnan(forms[KM_FORM_PER_SECOND]);
-    return figure(total, counted ? KM_COUNTED : KM_DERIVED);
+    const double total = km_read(readings, quantity);
+    if (!km_known(total))
+        return km_figure(km_only_if(km_read(readings, KM_Q_HAS_OPCODES) > 0, 0), KM_DERIVED);
+    const uint32_t *forms = readings->best[quantity];
+    const bool counted =
+        forms[KM_FORM_SUM] || forms[KM_FORM_PER_CYCLE] || forms[KM_FORM_PER_SECOND];
+    return km_figure(total, counted ? KM_COUNTED : KM_DERIVED);
 }
 
 /* lanes x (add + multiply + 2 x multiply-add), over those of the three that are known. */
-static struct km_figure flops_of(const struct km_readings *readings, int add, double lanes,
-                                 bool *incomplete)
+static struct km_figure flops_of(const struct km_readings *readings, int add, double lanes)
 {
-    struct km_figure sum = figure(NAN, KM_UNMEASURED);
-    for (int kind = 0; kind < 3; kind++) {
-        const struct km_figure count = instructions(readings, add + kind);
-        *incomplete |= isnan(count.value);
-        if (isnan(count.value))
-            continue;
-        sum.value = either(sum.value, 0) + lanes * (kind == 2 ? 2 : 1) * count.value;
-        if (sum.origin == KM_UNMEASURED || (count.origin == KM_DERIVED && count.value > 0))
-            sum.origin = count.origin;
-    }
-    return sum;
+    const struct km_figure single =
+        km_plus_known(instructions(readings, add), instructions(readings, add + 1));
+    return km_scaled(km_plus_known(single, km_scaled(instructions(readings, add + 2), 2)), lanes);
 }
 
 /*
@@ -197,66 +112,56 @@ static struct km_figure flops_of(const struct km_readings *readings, int add, do
  * if nothing else explains how many there are. docs/model.md gives the cases.
  */
 static struct km_figure without_constants(const struct km_readings *readings, double threads,
-                                          const struct km_work *work)
+                                          struct km_figure fp16, double other_flops)
 {
-    const struct km_figure fp16 = work->flops[KM_FP16];
     const double fma = instructions(readings, KM_Q_HFMA).value;
-    const double on_tensor_pipe = km_reading_total(readings, KM_Q_HFMA_MMA);
+    const double on_tensor_pipe = km_read(readings, KM_Q_HFMA_MMA);
     if (!(fma > 0) || fp16.value > 1.01 * 4 * fma ||
         fma > 1.01 * on_tensor_pipe) /* 1% for rounded rates */
         return fp16;
-    double other_flops = 0;
-    for (int precision = 0; precision < KM_PRECISIONS; precision++)
-        other_flops += precision == KM_FP16 ? 0 : either(work->flops[precision].value, 0);
-    const bool only_tensor_pipe = !isnan(on_tensor_pipe);
-    if (other_flops > 0 && (only_tensor_pipe || fma <= 2 * other_flops))
-        return figure(0, KM_DERIVED);
-    return only_tensor_pipe || fma <= 4 * threads ? figure(NAN, KM_UNMEASURED) : fp16;
+    /* Real ones would be shared between two pipes. */
+    if (km_known(on_tensor_pipe))
+        return km_figure(km_only_if(other_flops > 0, 0), KM_DERIVED);
+    if (fma <= 2 * other_flops)
+        return km_widen(km_figure(0, KM_DERIVED), KM_AT_LEAST);
+    return fma <= 4 * threads ? KM_NO_FIGURE : fp16;
 }
 
-static void count_flops(const struct km_sample *sample, const struct km_readings *readings,
-                        const struct km_launch *launch, const struct km_device *device,
-                        struct km_work *work)
+static struct km_figure fp16_flops(const struct km_readings *readings, double threads,
+                                   const struct km_device *device, double other_flops)
 {
-    bool incomplete = false;
-    bool no_packed_fp32 = false;
-    work->flops[KM_FP64] = flops_of(readings, KM_Q_DADD, 1, &incomplete);
-    work->flops[KM_FP32] = flops_of(readings, KM_Q_FADD, 1, &incomplete);
-    work->flops[KM_FP32].value +=
-        either(flops_of(readings, KM_Q_FADD2, 2, &no_packed_fp32).value, 0);
-    work->flops[KM_FP16] = flops_of(readings, KM_Q_HADD, 2, &incomplete);
-    work->flops[KM_FP16].value -= fmin(2 * either(value(readings, KM_Q_HALF_TO_FLOAT), 0),
-                                       2 * either(instructions(readings, KM_Q_HADD).value, 0));
-    incomplete |= !km_count_tensor_work(sample, readings, device, work);
-    const struct km_figure fp16 =
-        without_constants(readings, km_volume(launch->grid) * km_volume(launch->block), work);
+    struct km_figure fp16 = flops_of(readings, KM_Q_HADD, 2);
+    fp16.value -= 2 * fmin(km_or_zero(km_read(readings, KM_Q_HALF_TO_FLOAT)),
+                           km_or_zero(instructions(readings, KM_Q_HADD).value));
+    const double constants = km_read(readings, KM_Q_HFMA_CONSTANTS);
+    const double constant_share = constants / (constants + km_read(readings, KM_Q_HFMA_WORK));
+    if (km_known(constant_share)) {
+        fp16.value -= round(4 * constant_share * km_or_zero(km_read(readings, KM_Q_HFMA)));
+        return fp16;
+    }
+    const struct km_figure guess = without_constants(readings, threads, fp16, other_flops);
     if (device->hfma_constants)
-        work->flops[KM_FP16] = fp16;
-    else if (!device->limits.warps && fp16.value != work->flops[KM_FP16].value)
-        work->flops[KM_FP16] = figure(NAN, KM_UNMEASURED); /* it depends on the architecture */
-    work->flops_incomplete = incomplete || isnan(work->flops[KM_FP16].value);
+        return guess;
+    /* It depends on the architecture. */
+    return !device->limits.warps && guess.value != fp16.value ? KM_NO_FIGURE : fp16;
+}
+
+static void count_flops(const struct km_readings *readings, const struct km_launch *launch,
+                        const struct km_device *device, struct km_work *work)
+{
+    const struct km_figure packed = flops_of(readings, KM_Q_FADD2, 2);
+    work->flops[KM_FP64] = flops_of(readings, KM_Q_DADD, 1);
+    work->flops[KM_FP32] = flops_of(readings, KM_Q_FADD, 1);
+    work->flops[KM_FP32].value += km_or_zero(packed.value);
+    const bool all_tensor_work = km_count_tensor_work(readings, device, work);
+    work->flops[KM_FP16] = fp16_flops(readings, km_volume(launch->grid) * km_volume(launch->block),
+                                      device, km_or_zero(km_add_flops(work).value));
+    work->all_flops = km_widen(km_add_flops(work), all_tensor_work ? KM_EXACT : KM_AT_LEAST);
 
     double *peak = work->peak_per_cycle.flops;
-    peak[KM_FP64] = 2 * readings->value[KM_Q_DFMA][KM_FORM_PEAK_PER_CYCLE];
-    peak[KM_FP32] = 2 * readings->value[KM_Q_FFMA][KM_FORM_PEAK_PER_CYCLE];
-    peak[KM_FP16] = 4 * readings->value[KM_Q_HFMA][KM_FORM_PEAK_PER_CYCLE];
-}
-
-struct km_work km_unknown_work(void)
-{
-    struct km_work work = {.seconds = NAN,
-                           .flops_incomplete = true,
-                           .sm_hz = NAN,
-                           .dram_hz = NAN,
-                           .l2_hz = NAN,
-                           .achieved_occupancy = NAN};
-    for (int precision = 0; precision < KM_PRECISIONS; precision++)
-        work.flops[precision].value = work.peak_per_cycle.flops[precision] = NAN;
-    for (int level = 0; level < KM_LEVELS; level++)
-        work.bytes[level].value = work.peak_per_cycle.bandwidth[level] = NAN;
-    for (int unit = 0; unit < KM_BUSY_UNITS; unit++)
-        work.busy[unit] = NAN;
-    return work;
+    peak[KM_FP64] = 2 * km_read_form(readings, KM_Q_DFMA, KM_FORM_PEAK);
+    peak[KM_FP32] = 2 * km_read_form(readings, KM_Q_FFMA, KM_FORM_PEAK);
+    peak[KM_FP16] = 4 * km_read_form(readings, KM_Q_HFMA, KM_FORM_PEAK);
 }
 
 struct km_work km_sample_work(const struct km_sample *sample, const struct km_launch *launch,
@@ -265,18 +170,17 @@ struct km_work km_sample_work(const struct km_sample *sample, const struct km_la
     struct km_readings readings;
     km_read_sample(sample, &readings);
     struct km_work work = km_unknown_work();
-    work.seconds = positive(seconds_of(&readings));
-    work.sm_hz = positive(
-        either(value(&readings, KM_Q_SM_HZ), value(&readings, KM_Q_SM_CYCLES) / work.seconds));
-    work.dram_hz = positive(value(&readings, KM_Q_DRAM_HZ));
-    work.l2_hz = positive(value(&readings, KM_Q_L2_HZ));
-    work.achieved_occupancy = value(&readings, KM_Q_OCCUPANCY);
+    work.seconds = km_positive(readings.seconds);
+    work.sm_hz = readings.sm_hz;
+    work.dram_hz = km_positive(km_read(&readings, KM_Q_DRAM_CLOCK));
+    work.l2_hz = km_positive(km_read(&readings, KM_Q_L2_CLOCK));
+    work.achieved_occupancy = km_read(&readings, KM_Q_OCCUPANCY);
+    work.active_share = readings.active_share;
+    work.instructions = km_read(&readings, KM_Q_INSTRUCTIONS);
+    work.shared_wavefronts = km_read(&readings, KM_Q_WAVEFRONTS);
     for (int unit = 0; unit < KM_BUSY_UNITS; unit++)
-        work.busy[unit] = value(&readings, KM_Q_BUSY + unit);
-    /* Turing rates L1 alone against half the peak that it uses for memory as a whole. */
-    if (work.busy[KM_BUSY_L1] > work.busy[KM_BUSY_MEMORY])
-        work.busy[KM_BUSY_L1] = work.busy[KM_BUSY_MEMORY];
+        work.busy[unit] = km_read(&readings, KM_Q_BUSY + unit);
     count_bytes(&readings, device, &work);
-    count_flops(sample, &readings, launch, device, &work);
+    count_flops(&readings, launch, device, &work);
     return work;
 }

@@ -3,100 +3,111 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/metrics/figures.h"
+#include "model/metrics/stalls.h"
 #include "model/occupancy/advice.h"
 #include "support/memory.h"
 #include "support/text.h"
 
 enum { LONGEST_LIST = 6 };
 
-static double sum_of(const struct km_sample *sample, const char *const names[KM_FORMULA_TERMS])
-{
-    double sum = 0;
-    for (int i = 0; i < KM_FORMULA_TERMS && names[i]; i++)
-        sum += km_sample_value(sample, names[i]);
-    return sum;
-}
-
-static double evaluate(const struct km_formula *formula, const struct km_sample *sample)
-{
-    const double divisor = formula->over[0] ? sum_of(sample, formula->over) : 1;
-    const double value =
-        formula->scale * (sum_of(sample, formula->sum) - sum_of(sample, formula->less)) / divisor;
-    return isfinite(value) ? value : NAN;
-}
-
-double km_gauge(const struct km_result *kernel, enum km_gauge gauge)
-{
-    double value = NAN;
-    for (const struct km_formula *formula = km_formulas; formula->section && isnan(value);
-         formula++)
-        if (formula->gauge == (int)gauge)
-            value = evaluate(formula, &kernel->facts->typical);
-    return value;
-}
-
-static double all_stalls(const struct km_sample *sample)
-{
-    double total = 0;
-    for (const struct km_stall *stall = km_stalls; stall->name; stall++)
-        total += fmax(km_sample_value(sample, stall->metric), 0);
-    return fmax(total, km_sample_value(sample, KM_CYCLES_PER_ISSUE));
-}
-
-const struct km_stall *km_leading_stall(const struct km_result *kernel, double *share)
-{
-    const struct km_stall *leader = NULL;
-    double most = 0;
-    for (const struct km_stall *stall = km_stalls; stall->name; stall++) {
-        const double cycles = km_sample_value(&kernel->facts->typical, stall->metric);
-        if (cycles > most) {
-            most = cycles;
-            leader = stall;
-        }
-    }
-    *share = leader ? most / all_stalls(&kernel->facts->typical) : NAN;
-    return leader;
-}
-
-const char **km_detail_metrics(void)
-{
-    const char **names = NULL;
-    size_t count = 0;
-    for (const struct km_formula *formula = km_formulas; formula->section; formula++)
-        for (int i = 0; i < 3 * KM_FORMULA_TERMS; i++) {
-            const char *const *terms[] = {formula->sum, formula->less, formula->over};
-            const char *name = terms[i / KM_FORMULA_TERMS][i % KM_FORMULA_TERMS];
-            size_t seen = 0;
-            while (name && seen < count && strcmp(names[seen], name) != 0)
-                seen++;
-            /* Names with no unit before "__" are Nsight Compute's own, from its source view. */
-            if (name && seen == count && strstr(name, "__"))
-                *KM_APPEND(names, count) = name;
-        }
-    for (const struct km_stall *stall = km_stalls; stall->name; stall++)
-        *KM_APPEND(names, count) = stall->metric;
-    *KM_APPEND(names, count) = NULL;
-    return names;
-}
-
-/* Listing */
-
 struct list {
+    const struct km_readings *readings;
     struct km_detail *details;
     size_t count;
 };
 
+struct row {
+    const char *name;
+    int quantity;
+    enum km_unit unit;
+    const char *meaning;
+};
+
+#define BUSY(unit) KM_Q_BUSY + KM_BUSY_##unit, KM_UNIT_PERCENT
+
+/* clang-format off */
+static const struct row speed_of_light[] = {
+    {"SM", BUSY(SM), "The busiest pipe or issue slot of the SMs, against its peak"},
+    {"Memory", BUSY(MEMORY), "The busiest part of DRAM, L2 and L1; on Turing it rates L1 lower than L1's own figure does"},
+    {"DRAM", BUSY(DRAM), "The share of time that the memory bus carried data"},
+    {"L2", BUSY(L2), "The busiest part of L2, against its peak"},
+    {"L1", BUSY(L1), "The busiest part of L1, shared memory and the texture unit, against its peak"},
+    {0}};
+
+static const struct row pipes[] = {
+    {"Instructions per cycle", KM_Q_IPC, KM_UNIT_NUMBER, "Warp instructions per active cycle of an SM; 4 is the most"},
+    {"FMA", BUSY(FMA), "FP32 arithmetic and integer multiplies"},
+    {"Heavy FMA", BUSY(FMA_HEAVY), "The half of that pipe that also multiplies integers"},
+    {"ALU", BUSY(ALU), "Integer adds, logic and comparisons"},
+    {"FP16", BUSY(FP16), "Half-precision arithmetic outside the tensor cores"},
+    {"FP64", BUSY(FP64), "Double-precision arithmetic"},
+    {"Tensor", BUSY(TENSOR), "Matrix instructions, and on some GPUs the loading of constants"},
+    {"Tensor feed", BUSY(TENSOR_FEED), "The unit that runs tcgen05 instructions, with their copies"},
+    {"Special functions", BUSY(SPECIAL), "Reciprocals, roots, exponentials, sines and conversions"},
+    {"Load and store", BUSY(LOAD_STORE), "Instructions that reach global, local or shared memory"},
+    {0}};
+
+static const struct row traffic[] = {
+    {"Global loads", KM_Q_GLOBAL_LOADS, KM_UNIT_BYTES, "The 32-byte sectors that global loads asked L1 for"},
+    {"Global stores", KM_Q_GLOBAL_STORES, KM_UNIT_BYTES, "The 32-byte sectors that global stores touched"},
+    {"TMA loads", KM_Q_TMA_LOADS, KM_UNIT_BYTES, "Bulk copies from global to shared memory"},
+    {"TMA stores", KM_Q_TMA_STORES, KM_UNIT_BYTES, "Bulk copies from shared to global memory"},
+    {"Local memory", KM_Q_LOCAL_BYTES, KM_UNIT_BYTES, "Loads and stores of spilled registers and of arrays on the stack"},
+    {"L1 hit rate", KM_Q_L1_HITS, KM_UNIT_PERCENT, "The share of sectors found in L1"},
+    {"L2 to L1", KM_Q_L2_READ, KM_UNIT_BYTES, "Bytes that L1 read from L2"},
+    {"L1 to L2", KM_Q_L2_WRITE, KM_UNIT_BYTES, "Bytes that L1 wrote to L2"},
+    {"L2 hit rate", KM_Q_L2_HITS, KM_UNIT_PERCENT, "The share of sectors found in L2; writes count as hits"},
+    {"DRAM read", KM_Q_DRAM_READ, KM_UNIT_BYTES, "Bytes read from device memory"},
+    {"DRAM written", KM_Q_DRAM_WRITE, KM_UNIT_BYTES, "Bytes written to device memory; writes still in L2 at the end are not among them"},
+    {"System memory read", KM_Q_SYSTEM_READ, KM_UNIT_BYTES, "Bytes that L2 read from the CPU's memory"},
+    {"System memory written", KM_Q_SYSTEM_WRITE, KM_UNIT_BYTES, "Bytes written to L2 for the CPU's memory"},
+    {0}};
+
+static const struct row patterns[] = {
+    {"Sectors per load", KM_Q_SECTORS_PER_LOAD, KM_UNIT_NUMBER, "Per warp request; 4 is ideal for 4-byte values, 8 for 8-byte ones"},
+    {"Sectors per store", KM_Q_SECTORS_PER_STORE, KM_UNIT_NUMBER, "Per warp request, as for loads"},
+    {"Sectors needed", KM_Q_SECTORS_NEEDED, KM_UNIT_PERCENT, "The share of the sectors of global loads and stores that perfectly coalesced ones would need"},
+    {"Shared-memory passes", KM_Q_WAVEFRONTS, KM_UNIT_COUNT, "Cycles of L1 that shared memory took, over all SMs"},
+    {"Bank conflicts", KM_Q_CONFLICTS, KM_UNIT_COUNT, "The passes beyond those that accesses without conflicts would take"},
+    {0}};
+
+static const struct row links[] = {
+    {"Host memory", KM_Q_HOST_BYTES, KM_UNIT_BYTES, "Traffic between L2 and the CPU's memory"},
+    {"Peer memory", KM_Q_PEER_BYTES, KM_UNIT_BYTES, "Traffic between L2 and other GPUs"},
+    {"PCIe", KM_Q_PCIE, KM_UNIT_BANDWIDTH, "Both directions, including the profiler's own traffic"},
+    {"NVLink", KM_Q_NVLINK, KM_UNIT_BANDWIDTH, "Both directions, including protocol overhead"},
+    {0}};
+
+static const struct row scheduler[] = {
+    {"Issue slots used", KM_Q_ISSUING, KM_UNIT_PERCENT, "The share of a scheduler's active cycles in which it issued"},
+    {"Active warps", KM_Q_ACTIVE_WARPS, KM_UNIT_NUMBER, "Warps resident on a scheduler"},
+    {"Eligible warps", KM_Q_ELIGIBLE_WARPS, KM_UNIT_NUMBER, "Those ready to issue; below 1, slots go empty"},
+    {"Cycles per issue", KM_Q_CYCLES_PER_ISSUE, KM_UNIT_NUMBER, "How long a warp takes from one instruction to its next"},
+    {0}};
+
+static const struct row instructions[] = {
+    {"Warp instructions", KM_Q_INSTRUCTIONS, KM_UNIT_COUNT, "Executed, over all SMs"},
+    {"Active threads", KM_Q_ACTIVE_THREADS, KM_UNIT_NUMBER, "Of a warp's 32, per instruction; fewer means divergence or a part-filled warp"},
+    {"Fused FP32", KM_Q_FUSED_SHARE, KM_UNIT_PERCENT, "The share of FP32 adds, multiplies and multiply-adds that are multiply-adds"},
+    {0}};
+/* clang-format on */
+
 static void add(struct list *list, const char *section, const char *name, double value,
                 enum km_unit unit, const char *meaning)
 {
-    const bool repeated = list->count && strcmp(list->details[list->count - 1].name, name) == 0;
-    if (isnan(value) || repeated || list->count == KM_MOST_DETAILS)
+    if (!km_known(value) || list->count == KM_MOST_DETAILS)
         return;
     struct km_detail *detail = &list->details[list->count++];
     *detail =
         (struct km_detail){.section = section, .value = value, .unit = unit, .meaning = meaning};
     km_text_copy(detail->name, sizeof detail->name, name);
+}
+
+static void add_rows(struct list *list, const char *section, const struct row *row)
+{
+    for (; row->name; row++)
+        add(list, section, row->name, km_read(list->readings, row->quantity), row->unit,
+            row->meaning);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -120,10 +131,12 @@ static void rank(struct list *list, size_t first, const char *section, const cha
 }
 
 /* A report lists the counters behind a speed-of-light figure as text. */
-static void add_breakdown(struct list *list, const struct km_sample *sample, const char *section,
-                          const char *metric)
+static void add_breakdown(struct list *list, const char *section, enum km_busy unit)
 {
+    const struct km_sample *sample = list->readings->sample;
     const size_t first = list->count;
+    char *metric =
+        km_format("breakdown:%s", km_metric_spell(KM_Q_BUSY + unit, KM_FORM_SHARE, 0).text);
     for (size_t i = 0; i < sample->metric_count; i++) {
         if (!sample->metrics[i].text || strcmp(sample->metrics[i].name->text, metric) != 0)
             continue;
@@ -136,35 +149,37 @@ static void add_breakdown(struct list *list, const struct km_sample *sample, con
         }
         free(names);
     }
+    free(metric);
 }
 
-static void add_stalls(struct list *list, const struct km_sample *sample)
+static void add_stalls(struct list *list)
 {
     const size_t first = list->count;
-    const double total = all_stalls(sample);
-    for (const struct km_stall *stall = km_stalls; stall->name; stall++)
-        rank(list, first, "Stall reasons", stall->name,
-             km_sample_value(sample, stall->metric) / total, stall->meaning);
+    for (int reason = 0; reason < KM_STALL_REASONS; reason++)
+        rank(list, first, "Stall reasons", km_stalls[reason].name,
+             km_stall_share(list->readings, reason), km_stalls[reason].meaning);
 }
 
-static void add_opcodes(struct list *list, const struct km_sample *sample)
+static void add_opcodes(struct list *list, const char *section)
 {
-    static const char prefix[] = "sass__inst_executed_per_opcode[";
+    const struct km_sample *sample = list->readings->sample;
     const size_t first = list->count;
-    const double total = km_sample_value(sample, "sass__inst_executed_per_opcode");
+    double total = 0;
+    for (size_t i = 0; i < sample->metric_count; i++)
+        if (km_metric_quantity(sample->metrics[i].name) == KM_Q_OPCODES)
+            total += sample->metrics[i].value;
     for (size_t i = 0; i < sample->metric_count; i++) {
         char opcode[32];
-        if (!km_text_starts(sample->metrics[i].name->text, prefix))
+        if (km_metric_quantity(sample->metrics[i].name) != KM_Q_OPCODES)
             continue;
-        km_text_copy(opcode, sizeof opcode, sample->metrics[i].name->text + strlen(prefix));
+        km_text_copy(opcode, sizeof opcode, km_metric_member(sample->metrics[i].name));
         opcode[strcspn(opcode, "]")] = '\0';
-        rank(list, first, KM_INSTRUCTION_MIX, opcode, sample->metrics[i].value / total,
+        rank(list, first, section, opcode, sample->metrics[i].value / total,
              "Its share of the warp instructions");
     }
 }
 
-static void add_launch(struct list *list, const struct km_result *kernel,
-                       const struct km_device *device)
+static void add_launch(struct list *list, const struct km_result *kernel)
 {
     const struct km_launch *launch = &kernel->facts->launch;
     const struct {
@@ -179,7 +194,7 @@ static void add_launch(struct list *list, const struct km_result *kernel,
          "Per thread"},
         {"Shared memory", km_launch_shared(launch), KM_UNIT_CAPACITY,
          "Static plus dynamic per block, without the driver's share"},
-        {"Waves", km_waves_of(kernel, device).waves, KM_UNIT_NUMBER,
+        {"Waves", km_waves_of(kernel, kernel->gpu).waves, KM_UNIT_NUMBER,
          "The grid over the blocks that the GPU holds at once"},
         {"Theoretical occupancy", kernel->has_occupancy ? kernel->occupancy.theoretical : NAN,
          KM_UNIT_PERCENT, "The share of an SM's warps that the block's resources allow"},
@@ -192,25 +207,29 @@ static void add_launch(struct list *list, const struct km_result *kernel,
         add(list, "Launch", rows[i].name, rows[i].value, rows[i].unit, rows[i].meaning);
 }
 
-size_t km_kernel_details(const struct km_result *kernel, const struct km_device *device,
-                         struct km_detail details[KM_MOST_DETAILS])
+size_t km_kernel_details(const struct km_result *kernel, struct km_detail details[KM_MOST_DETAILS])
 {
-    const struct km_sample *sample = &kernel->facts->typical;
-    struct list list = {details, 0};
-    for (const struct km_formula *formula = km_formulas; formula->section; formula++) {
-        add(&list, formula->section, formula->name, evaluate(formula, sample), formula->unit,
-            formula->meaning);
-        if (km_text_equal(formula->section, formula[1].section))
-            continue;
-        if (km_text_equal(formula->section, KM_SPEED_OF_LIGHT)) {
-            add_breakdown(&list, sample, "SM breakdown", "breakdown:sm__throughput" KM_OF_ELAPSED);
-            add_breakdown(&list, sample, "Memory breakdown",
-                          "breakdown:gpu__compute_memory_throughput" KM_OF_ELAPSED);
-        }
-        if (km_text_equal(formula->section, KM_SCHEDULER))
-            add_stalls(&list, sample);
-    }
-    add_opcodes(&list, sample);
-    add_launch(&list, kernel, device);
+    static const char light[] = "Speed of light";
+    static const char mix[] = "Instruction mix";
+    struct km_readings readings;
+    km_read_sample(&kernel->facts->typical, &readings);
+    struct list list = {&readings, details, 0};
+    add_rows(&list, light, speed_of_light);
+    add(&list, light, "L1 while active",
+        km_read_form(&readings, KM_Q_BUSY + KM_BUSY_L1, KM_FORM_ACTIVE_SHARE), KM_UNIT_PERCENT,
+        "The same, over only the cycles in which an SM had work");
+    add(&list, light, "SMs active", readings.active_share, KM_UNIT_PERCENT,
+        "The share of the kernel's time in which the average SM had work");
+    add_breakdown(&list, "SM breakdown", KM_BUSY_SM);
+    add_breakdown(&list, "Memory breakdown", KM_BUSY_MEMORY);
+    add_rows(&list, "Pipes", pipes);
+    add_rows(&list, "Traffic", traffic);
+    add_rows(&list, "Access patterns", patterns);
+    add_rows(&list, "Links", links);
+    add_rows(&list, "Scheduler", scheduler);
+    add_stalls(&list);
+    add_rows(&list, mix, instructions);
+    add_opcodes(&list, mix);
+    add_launch(&list, kernel);
     return list.count;
 }

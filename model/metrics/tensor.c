@@ -1,14 +1,10 @@
-/* Tensor FLOPs: from the operation counters, else from the shapes in the names of MMA opcodes. */
+#include "model/metrics/tensor.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/metrics/readings.h"
-#include "support/memory.h"
 #include "support/text.h"
-
-static const char counter_prefix[] = "sm__ops_path_tensor_";
-static const char opcode_prefix[] = "sass__inst_executed_per_opcode_with_modifier_all[";
 
 enum { NO_ROOF = -1, MOST_COUNTERS = 128 }; /* INT1 and INT4 have no roof */
 
@@ -32,13 +28,10 @@ static int with_fp16_accumulator(int precision)
     return precision == KM_TENSOR_FP8 ? KM_TENSOR_FP8_ACC16 : precision;
 }
 
-bool km_is_tensor_metric(const char *name)
+static bool is_counter(const struct km_metric *metric, enum km_form form)
 {
-    if (km_text_starts(name, opcode_prefix))
-        return strstr(name, "MMA") && !strstr(name, "HFMA2");
-    const char *suffix = strchr(name, '.');
-    return km_text_starts(name, counter_prefix) && suffix && !strstr(name, "_realtime") &&
-           (strcmp(suffix, ".sum") == 0 || strcmp(suffix, ".sum.peak_sustained") == 0);
+    return km_metric_quantity(metric->name) == KM_Q_TENSOR_OPS &&
+           km_metric_form(metric->name) == form;
 }
 
 /* Sums one source's operations. */
@@ -56,7 +49,7 @@ static void add(struct tally *tally, int precision, double flops, bool sparse)
         return;
     }
     struct km_figure *figure = &tally->work->flops[precision];
-    *figure = (struct km_figure){(figure->origin ? figure->value : 0) + flops, tally->origin};
+    *figure = km_figure(km_or_zero(figure->value) + flops, tally->origin);
     tally->total += flops;
     tally->sparse += sparse ? flops : 0;
 }
@@ -116,13 +109,12 @@ static void read_peaks(const struct km_sample *sample, struct km_work *work)
 {
     bool split = false;
     for (size_t i = 0; i < sample->metric_count; i++)
-        split |= sample->metrics[i].name->source == KM_UNKNOWN &&
+        split |= km_metric_quantity(sample->metrics[i].name) == KM_Q_TENSOR_OPS &&
                  strstr(sample->metrics[i].name->text, "_sparsity_");
     for (size_t i = 0; i < sample->metric_count; i++) {
-        const char *name = sample->metrics[i].name->text;
-        if (!km_text_starts(name, counter_prefix) || !km_text_ends(name, ".sum.peak_sustained"))
+        if (!is_counter(&sample->metrics[i], KM_FORM_PEAK))
             continue;
-        const struct counter counter = parse_counter(name);
+        const struct counter counter = parse_counter(km_metric_member(sample->metrics[i].name));
         const bool dense = !split || counter.precision == KM_TENSOR_FP64 ||
                            strcmp(counter.parts[SPARSITY], "off") == 0;
         double *peaks = work->peak_per_cycle.flops;
@@ -141,9 +133,8 @@ static bool tally_counters(const struct km_sample *sample, struct tally *tally)
     size_t count = 0;
     for (size_t i = 0; i < sample->metric_count && count < MOST_COUNTERS; i++) {
         const struct km_metric *metric = &sample->metrics[i];
-        if (metric->name->modelled && km_text_starts(metric->name->text, counter_prefix) &&
-            km_text_ends(metric->name->text, ".sum")) {
-            counters[count] = parse_counter(metric->name->text);
+        if (is_counter(metric, KM_FORM_SUM)) {
+            counters[count] = parse_counter(km_metric_member(metric->name));
             counters[count++].own = metric->value;
         }
     }
@@ -196,6 +187,7 @@ static void tally_opcodes(const struct km_sample *sample, struct tally *tally)
                                             {"HGMMA", KM_TENSOR_FP16},
                                             {"IMMA", KM_TENSOR_INT8},
                                             {"IGMMA", KM_TENSOR_INT8},
+                                            {"QMMA.SF", KM_TENSOR_FP8_SCALED},
                                             {"QMMA", KM_TENSOR_FP8},
                                             {"QGMMA", KM_TENSOR_FP8},
                                             {"OMMA", KM_TENSOR_FP4},
@@ -203,10 +195,9 @@ static void tally_opcodes(const struct km_sample *sample, struct tally *tally)
                                             {0}};
     for (size_t i = 0; i < sample->metric_count; i++) {
         const struct km_metric *metric = &sample->metrics[i];
-        if (metric->name->source != KM_UNKNOWN || !metric->name->modelled ||
-            !km_text_starts(metric->name->text, opcode_prefix))
+        if (km_metric_quantity(metric->name) != KM_Q_TENSOR_OPCODES)
             continue;
-        const char *opcode = metric->name->text + strlen(opcode_prefix);
+        const char *opcode = km_metric_member(metric->name);
         const int precision = precision_in(opcode, kinds);
         add(tally, strstr(opcode, ".F32") ? precision : with_fp16_accumulator(precision),
             metric->value * opcode_flops(opcode), strstr(opcode, ".SP"));
@@ -216,28 +207,30 @@ static void tally_opcodes(const struct km_sample *sample, struct tally *tally)
 /* Warp instructions that were real tensor work, or NaN. */
 static double tensor_instructions(const struct km_readings *readings)
 {
-    const double constants = km_reading_total(readings, KM_Q_HFMA_MMA) / KM_WARP_THREADS;
-    return km_reading_total(readings, KM_Q_TENSOR_PIPE) - fmax(constants, 0) +
-           fmax(km_reading_total(readings, KM_Q_TC_PIPE), 0);
+    const double constants = km_read(readings, KM_Q_HFMA_MMA) / KM_WARP_THREADS;
+    return km_read(readings, KM_Q_TENSOR_PIPE) - km_or_zero(constants) +
+           km_or_zero(km_read(readings, KM_Q_TC_PIPE));
 }
 
-bool km_count_tensor_work(const struct km_sample *sample, const struct km_readings *readings,
-                          const struct km_device *device, struct km_work *work)
+bool km_count_tensor_work(const struct km_readings *readings, const struct km_device *device,
+                          struct km_work *work)
 {
+    const struct km_sample *sample = readings->sample;
     const double instructions = tensor_instructions(readings);
     struct tally tally = {work, KM_COUNTED, .complete = true};
     read_peaks(sample, work);
     if (tally_counters(sample, &tally)) {
         /* A dense set of counters misses sparse work. */
         tally.complete &= tally.total > 0 || !(instructions > 0);
-    } else if (readings->value[KM_Q_HAS_MODIFIERS][KM_FORM_VALUE] > 0) {
+    } else if (km_read(readings, KM_Q_HAS_MODIFIERS) > 0) {
         tally.origin = KM_DERIVED;
         tally_opcodes(sample, &tally);
     } else if (instructions > 0 && device->tensor_flops_per_instruction > 0) {
         tally.origin = KM_DERIVED;
         add(&tally, KM_TENSOR_FP16, instructions * device->tensor_flops_per_instruction, false);
     } else {
-        return instructions <= 0 || work->busy[KM_BUSY_TENSOR] == 0;
+        return instructions <= 0 ||
+               (work->busy[KM_BUSY_TENSOR] == 0 && !(work->busy[KM_BUSY_TENSOR_FEED] > 0));
     }
     work->sparse_share = tally.total > 0 ? tally.sparse / tally.total : 0;
     return tally.complete;

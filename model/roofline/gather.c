@@ -1,52 +1,64 @@
-/* One kernel's work: the mean over its counted launches, or what the user declared. */
+#include "model/roofline/gather.h"
+
 #include "model/metrics/counters.h"
 #include "model/roofline/roofline.h"
 
-double km_work_flops(const struct km_work *work)
-{
-    double total = NAN;
-    for (int precision = 0; precision < KM_PRECISIONS; precision++)
-        if (!isnan(work->flops[precision].value))
-            total = fmax(total, 0) + work->flops[precision].value;
-    return total;
-}
+/* Of more counted launches than this, only these first ones are tried as the model for the rest. */
+enum { MOST_CANDIDATES = 64 };
 
 /* Only launches that know equally much are averaged, so that all means are over the same ones. */
-static int worth(const struct km_sample *sample, const struct km_work *work)
+static int worth(const struct km_sample *sample, const struct km_work *work, bool resembles)
 {
-    const bool knows[] = {!isnan(work->seconds), !isnan(km_work_flops(work)),
-                          !isnan(work->bytes[KM_DRAM].value), !sample->warm_up};
+    const bool knows[] = {km_known(work->seconds), km_known(work->all_flops.value),
+                          km_known(work->bytes[KM_DRAM].value), resembles, !sample->warm_up};
     int worth = 0;
     for (size_t i = 0; i < sizeof knows / sizeof *knows; i++)
         worth = 2 * worth + knows[i];
     return worth;
 }
 
-/* Moves a mean towards the n-th value. A value that one launch lacks is lost for all. */
-static void average(double *mean, double value, size_t n)
+/* Moves a mean by `weight` of the way to a value. What one launch lacks is lost for all. */
+static void move(double *mean, double value, double weight)
 {
-    *mean += (value - *mean) / (double)n;
+    *mean += (value - *mean) * weight;
 }
 
-static void average_work(struct km_work *mean, const struct km_work *work, size_t n)
+static void move_figure(struct km_figure *mean, struct km_figure figure, double weight)
 {
-    average(&mean->seconds, work->seconds, n);
-    /* Clocks and shares are per unit of time. */
-    const double weight = isnan(mean->seconds) ? 1 : work->seconds / mean->seconds;
-    double *const rates[] = {&mean->sm_hz, &mean->dram_hz, &mean->l2_hz, &mean->achieved_occupancy};
-    const double values[] = {work->sm_hz, work->dram_hz, work->l2_hz, work->achieved_occupancy};
-    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
-        average(rates[i], *rates[i] + weight * (values[i] - *rates[i]), n);
-    for (int unit = 0; unit < KM_BUSY_UNITS; unit++)
-        average(&mean->busy[unit],
-                mean->busy[unit] + weight * (work->busy[unit] - mean->busy[unit]), n);
-    for (int precision = 0; precision < KM_PRECISIONS; precision++)
-        average(&mean->flops[precision].value, work->flops[precision].value, n);
+    const double value = mean->value + (figure.value - mean->value) * weight;
+    *mean = km_plus(*mean, figure);
+    mean->value = value;
+}
+
+static void average_work(struct km_work *mean, const struct km_work *work, size_t count)
+{
+    const double by_launch = 1 / (double)count;
+    move(&mean->seconds, work->seconds, by_launch);
+    move(&mean->sparse_share, work->sparse_share, by_launch);
+    move(&mean->instructions, work->instructions, by_launch);
+    move(&mean->shared_wavefronts, work->shared_wavefronts, by_launch);
+    move_figure(&mean->all_flops, work->all_flops, by_launch);
+    for (int precision = 0; precision < KM_PRECISIONS; precision++) {
+        /* A launch lists only the tensor types that it used. */
+        struct km_figure *ours = &mean->flops[precision];
+        struct km_figure theirs = work->flops[precision];
+        if (precision > KM_FP16 && km_known(ours->value) != km_known(theirs.value))
+            *(km_known(ours->value) ? &theirs : ours) = km_constant(0);
+        move_figure(ours, theirs, by_launch);
+    }
     for (int level = 0; level < KM_LEVELS; level++)
-        average(&mean->bytes[level].value, work->bytes[level].value, n);
-    average(&mean->sparse_share, work->sparse_share, n);
-    mean->flops_incomplete |= work->flops_incomplete;
+        move_figure(&mean->bytes[level], work->bytes[level], by_launch);
     mean->accumulator_unknown |= work->accumulator_unknown;
+
+    const double by_time = by_launch * km_either(work->seconds / mean->seconds, 1);
+    move(&mean->sm_hz, work->sm_hz, by_time);
+    move(&mean->dram_hz, work->dram_hz, by_time);
+    move(&mean->l2_hz, work->l2_hz, by_time);
+    move(&mean->l2_peak, work->l2_peak, by_time);
+    move(&mean->achieved_occupancy, work->achieved_occupancy, by_time);
+    move(&mean->active_share, work->active_share, by_time);
+    for (int unit = 0; unit < KM_BUSY_UNITS; unit++)
+        move(&mean->busy[unit], work->busy[unit], by_time);
 }
 
 static bool far_apart(double a, double b, double ratio, double noise)
@@ -61,20 +73,54 @@ static bool different_traffic(const struct km_work *a, const struct km_work *b)
            far_apart(a->seconds, b->seconds, 1.5, KM_RELIABLE_SECONDS);
 }
 
-static void gather_samples(const struct km_result *kernel, const struct km_device *device,
-                           struct km_roofline *roofline)
+/* Counting a launch can change its clocks and its caches, so the margin is wide. */
+static bool resemble(double seconds, double other)
 {
+    return !far_apart(seconds, other, 2, KM_TINY_SECONDS / 2);
+}
+
+/* The share of the kernel's time that went to launches of about this length. */
+static double share_like(const struct km_kernel *facts, double seconds)
+{
+    double like = 0;
+    double all = 0;
+    for (size_t i = 0; i < facts->duration_count; i++) {
+        all += facts->durations_ns[i];
+        like += resemble(facts->durations_ns[i] / 1e9, seconds) ? facts->durations_ns[i] : 0;
+    }
+    return km_either(like / all, 1);
+}
+
+/* The length of the counted launch that speaks for the most time; NaN if all were counted. */
+static double best_spokesman(const struct km_kernel *facts)
+{
+    double seconds = NAN;
+    double most = 0;
+    if (facts->sample_count >= facts->duration_count)
+        return NAN;
+    for (size_t i = 0; i < facts->sample_count && i < MOST_CANDIDATES; i++) {
+        const double its = facts->samples[i].seconds;
+        const double share = km_known(its) ? share_like(facts, its) : 0;
+        seconds = share > most ? its : seconds;
+        most = fmax(most, share);
+    }
+    return seconds;
+}
+
+static void gather_samples(const struct km_result *kernel, struct km_roofline *roofline)
+{
+    const struct km_kernel *facts = kernel->facts;
+    const double spokesman = best_spokesman(facts);
     struct km_work first = roofline->work;
     double first_flops = NAN;
     bool flops_differ = false;
     int best = -1;
-    for (size_t i = 0; i < kernel->facts->sample_count; i++) {
-        const struct km_work work =
-            km_sample_work(&kernel->facts->samples[i], &kernel->facts->launch, device);
-        const int its_worth = worth(&kernel->facts->samples[i], &work);
+    for (size_t i = 0; i < facts->sample_count; i++) {
+        const struct km_work work = km_sample_work(&facts->samples[i], &facts->launch, kernel->gpu);
+        const int its_worth = worth(&facts->samples[i], &work, resemble(work.seconds, spokesman));
         /* FLOPs repeat almost exactly, even in a launch that is not warmed up. */
-        first_flops = isnan(first_flops) ? km_work_flops(&work) : first_flops;
-        flops_differ |= far_apart(first_flops, km_work_flops(&work), 1.05, 1e4);
+        first_flops = km_either(first_flops, work.all_flops.value);
+        flops_differ |= far_apart(first_flops, work.all_flops.value, 1.05, 1e4);
         if (its_worth > best) {
             best = its_worth;
             first = work;
@@ -84,29 +130,28 @@ static void gather_samples(const struct km_result *kernel, const struct km_devic
             roofline->mixed |= different_traffic(&first, &work);
         }
     }
-    roofline->mixed |= flops_differ;
+    const bool sampled = facts->sample_count && facts->sample_count < facts->duration_count;
+    roofline->spoken_for = sampled ? share_like(facts, roofline->work.seconds) : 1;
+    roofline->mixed |= flops_differ || roofline->spoken_for < 0.5;
 }
 
 /* Declared counts fill only what no counter measured. */
 static void declare(const struct km_counts *counts, struct km_work *work)
 {
-    if (isnan(km_work_flops(work)) && !isnan(counts->flops)) {
-        work->flops[counts->precision] = (struct km_figure){counts->flops, KM_DECLARED};
-        work->flops_incomplete = false;
-    }
+    if (!km_known(work->all_flops.value))
+        work->all_flops = work->flops[counts->precision] = km_figure(counts->flops, KM_DECLARED);
     for (int level = 0; level < KM_LEVELS; level++) {
-        if (!isnan(work->bytes[level].value) || isnan(counts->bytes[level]))
+        if (km_known(work->bytes[level].value) || !km_known(counts->bytes[level]))
             continue;
-        work->bytes[level] = (struct km_figure){counts->bytes[level], KM_DECLARED};
+        work->bytes[level] = km_figure(counts->bytes[level], KM_DECLARED);
         work->other_bytes[level] = level != KM_DRAM;
     }
 }
 
-void km_roofline_gather(const struct km_result *kernel, const struct km_device *device,
-                        struct km_roofline *roofline)
+void km_roofline_gather(const struct km_result *kernel, struct km_roofline *roofline)
 {
     *roofline = (struct km_roofline){.work = km_unknown_work()};
-    gather_samples(kernel, device, roofline);
+    gather_samples(kernel, roofline);
     if (!roofline->counted_launches && kernel->seconds.mean > 0)
         roofline->work.seconds = kernel->seconds.mean;
     /* A few counted launches cannot stand for launches of two different lengths. */

@@ -16,12 +16,12 @@ static bool is_drawable(double value)
 
 static double rate_of(const struct km_result *kernel)
 {
-    return kernel->roofline->flops / kernel->roofline->work.seconds;
+    return kernel->roofline->work.all_flops.value / kernel->roofline->work.seconds;
 }
 
 static struct km_xy values_of(const struct km_result *kernel, int level)
 {
-    return (struct km_xy){kernel->roofline->intensity[level], rate_of(kernel)};
+    return (struct km_xy){kernel->roofline->intensity[level].value, rate_of(kernel)};
 }
 
 static int first_level(unsigned levels)
@@ -34,7 +34,7 @@ static unsigned levels_of(const struct km_result *kernel, unsigned wanted)
 {
     unsigned known = 0;
     for (int level = 0; level < KM_LEVELS; level++)
-        known |= is_drawable(kernel->roofline->intensity[level]) ? 1U << level : 0;
+        known |= is_drawable(kernel->roofline->intensity[level].value) ? 1U << level : 0;
     if (wanted || !known || kernel->facts->typed)
         return wanted ? known & wanted : known;
     return 1U << first_level(known) | (kernel->roofline->cached ? known & 1U << KM_L2 : 0);
@@ -43,7 +43,7 @@ static unsigned levels_of(const struct km_result *kernel, unsigned wanted)
 bool km_point_lacks_flops(const struct km_result *kernel)
 {
     const struct km_roofline *roofline = kernel->roofline;
-    return isnan(roofline->flops) || (roofline->flops == 0 && roofline->work.flops_incomplete);
+    return !(roofline->work.all_flops.value > 0) && km_may_be_more(roofline->work.all_flops);
 }
 
 /* Why a kernel has no place on the chart, or NULL if it has one. */
@@ -54,7 +54,7 @@ static const char *obstacle_of(const struct km_result *kernel, unsigned wanted)
         return "not measured";
     if (km_point_lacks_flops(kernel))
         return "FLOPs not counted";
-    if (roofline->flops == 0)
+    if (roofline->work.all_flops.value == 0)
         return "no FLOPs";
     if (!is_drawable(rate_of(kernel)))
         return "not timed";
@@ -63,7 +63,7 @@ static const char *obstacle_of(const struct km_result *kernel, unsigned wanted)
 
 bool km_point_is_lower_bound(const struct km_result *kernel)
 {
-    return kernel->roofline->work.flops_incomplete || kernel->roofline->at_least;
+    return km_may_be_more(kernel->roofline->fraction_of_roof);
 }
 
 void km_points_add(struct km_roofline_chart *chart, struct km_point point)
@@ -159,7 +159,7 @@ static bool paper_values(const struct km_point *point, struct km_xy *values)
         return false;
     const struct km_roofline *roofline = point->kernel->roofline;
     const int level = first_level(point->levels);
-    const double flops = isnan(paper->flops) ? roofline->flops : paper->flops;
+    const double flops = isnan(paper->flops) ? roofline->work.all_flops.value : paper->flops;
     double bytes = isnan(paper->bytes[level]) ? paper->bytes[KM_DRAM] : paper->bytes[level];
     if (isnan(bytes))
         bytes = roofline->work.bytes[level].value;

@@ -60,7 +60,7 @@ static unsigned precisions_of(const struct km_roofline *roofline)
 {
     unsigned precisions = 1U << roofline->precision;
     for (int i = 0; i < KM_PRECISIONS; i++)
-        if (roofline->work.flops[i].value > MINOR_WORK * roofline->flops)
+        if (roofline->work.flops[i].value > MINOR_WORK * roofline->work.all_flops.value)
             precisions |= 1U << i;
     return precisions;
 }

@@ -72,7 +72,7 @@ def test_latex_typesets_a_name_and_every_table():
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
 def test_tables_fit_80_columns(command):
     text = kmodel(*command, env={"COLUMNS": "80"}).stdout
-    assert max(map(len, text.splitlines())) <= 80
+    assert all(len(line) <= 80 or line.startswith("  ncu ") for line in text.splitlines())
     assert "\x1b" not in text
 
 

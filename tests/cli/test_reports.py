@@ -110,9 +110,12 @@ def test_the_default_metric_set_gives_a_dram_verdict():
     assert daxpy["bytes"]["dram"] == pytest.approx(3 * 8 * 16384 * 256, rel=0.02)
 
 
-def test_short_launches_take_the_clock_of_a_long_one():
+def test_a_short_launch_has_the_profilers_share_of_dram():
     halo = only("v100-2022.2-full-fp64-openacc", "set_halo_values_x_419")
-    assert halo["roofline"]["sm_hz"] == pytest.approx(1295e6, rel=0.01)
+    report = corpus("ncu-rep/v100-2022.2-full-fp64-openacc.ncu-rep")
+    stated = document("report", report, "--kernel", "x_419", "--raw", "gpu__dram_throughput.avg")
+    share = halo["bytes"]["dram"] / halo["roofline"]["seconds"] / halo["roofline"]["roofs"]["dram"]
+    assert 100 * share == pytest.approx(stated["metrics"][0]["value"], rel=0.01)
 
 
 def test_a_compressed_report_reads_the_same():
@@ -141,8 +144,10 @@ def test_a_report_cut_before_any_launch_is_an_error():
     assert "before its first launch" in kmodel("roofline", "cut", status=2).stderr
 
 
-def test_no_memory_unit_is_busier_than_memory_as_a_whole():
-    # Nsight Compute gives this kernel's DRAM as its memory speed of light.
-    roofline = only("t4-2025.1-full-wmma-fp16", "wmma")["roofline"]
-    assert roofline["bound"] == "dram"
-    assert roofline["utilisation"] == pytest.approx(roofline["fraction_of_roof"], rel=1e-3)
+def test_no_unit_of_the_details_is_busier_than_the_busiest():
+    report = corpus("ncu-rep/t4-2025.1-full-wmma-fp16.ncu-rep")
+    result = document("report", report, "--kernel", "wmma", "--details")
+    shares = {row["figure"]: row["value"] for row in result["details"]}
+    summary = result["summary"][0]
+    assert (summary["busiest"], summary["utilisation"]) == ("l1", shares["L1"])
+    assert summary["bound"] == "dram" and shares["DRAM"] > 0.8

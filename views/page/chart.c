@@ -16,9 +16,10 @@ static void put_hit_area(const struct page *page, const struct km_sheet *sheet,
     if (mark->shape == KM_TRIANGLE)
         put(page, "by its paper counts");
     else
-        put(page, "%s%s at %s of %s", roofline->work.flops_incomplete ? "at least " : "",
-            km_show(roofline->flops / roofline->work.seconds, KM_UNIT_FLOP_RATE).text,
-            km_show(roofline->intensity[mark->shape], KM_UNIT_INTENSITY).text,
+        put(page, "%s%s at %s of %s", km_may_be_more(roofline->work.all_flops) ? "at least " : "",
+            km_show(roofline->work.all_flops.value / roofline->work.seconds, KM_UNIT_FLOP_RATE)
+                .text,
+            km_show(roofline->intensity[mark->shape].value, KM_UNIT_INTENSITY).text,
             km_level_title((enum km_level)mark->shape));
     put(page, "\"><circle cx=%f cy=%f r=%f /></a>\n", mark->at.x, mark->at.y,
         km_mark_reach(&sheet->style, mark) + 1);
@@ -44,7 +45,8 @@ static bool has_counts(const struct km_view *view)
 {
     for (size_t i = 0; i < view->count; i++) {
         const struct km_roofline *roofline = view->groups[i].kernel->roofline;
-        if (roofline && (roofline->flops > 0 || roofline->work.bytes[KM_DRAM].value > 0))
+        if (roofline &&
+            (roofline->work.all_flops.value > 0 || roofline->work.bytes[KM_DRAM].value > 0))
             return true;
     }
     return false;

@@ -1,13 +1,13 @@
 /* Each kernel's own part of the page. */
 #include <string.h>
 
-#include "analysis/findings/findings.h"
+#include "analysis/findings/outlook.h"
 #include "model/device.h"
 #include "model/metrics/details.h"
 #include "plots/knob.h"
 #include "views/describe.h"
 #include "views/page/parts.h"
-#include "views/report/summary.h"
+#include "views/report/findings.h"
 
 /*
  * A kernel in full takes about 13 kB, and its raw metrics far more. So only those with the most at
@@ -23,40 +23,35 @@ struct writer {
     size_t metrics;
 };
 
-static void put_fact(const struct page *page, const char *name, const char *prefix, double value,
+static void put_fact(const struct page *page, const char *name, struct km_figure figure,
                      enum km_unit unit)
 {
-    if (!isnan(value))
-        put(page, "<div><dt>%s<dd>%s%s</div>", name, prefix, km_show(value, unit).text);
-}
-
-static const char *sign_of(enum km_origin origin)
-{
-    return origin == KM_DERIVED ? "about " : "";
+    static const char *const sides[] = {"", "at least ", "at most ", "roughly "};
+    const bool derived = !figure.side && figure.origin == KM_DERIVED;
+    if (km_known(figure.value))
+        put(page, "<div><dt>%s<dd>%s%s</div>", name, derived ? "about " : sides[figure.side],
+            km_show(figure.value, unit).text);
 }
 
 static void put_facts(const struct page *page, const struct km_result *kernel)
 {
     const struct km_roofline *roofline = kernel->roofline;
     const struct km_work *work = &roofline->work;
-    const char *flops_sign =
-        work->flops_incomplete ? "at least " : sign_of(work->flops[roofline->precision].origin);
-    const char *bytes_sign = sign_of(work->bytes[KM_DRAM].origin);
     put(page, "<dl class=facts>");
-    put_fact(page, "Calls", "", (double)kernel->facts->launches, KM_UNIT_COUNT);
-    put_fact(page, "Mean time", "", kernel->seconds.mean, KM_UNIT_SECONDS);
-    put_fact(page, "Performance", flops_sign, roofline->flops / work->seconds, KM_UNIT_FLOP_RATE);
-    put_fact(page, "DRAM", bytes_sign, work->bytes[KM_DRAM].value / work->seconds,
-             KM_UNIT_BANDWIDTH);
-    put_fact(page, "Intensity", *flops_sign ? flops_sign : bytes_sign, roofline->intensity[KM_DRAM],
-             KM_UNIT_INTENSITY);
-    put_fact(page, "Of the nearest roof", roofline->at_least ? "at least " : "",
-             roofline->fraction_of_roof, KM_UNIT_PERCENT);
+    put_fact(page, "Calls", km_constant((double)kernel->facts->launches), KM_UNIT_COUNT);
+    put_fact(page, "Mean time", km_constant(kernel->seconds.mean), KM_UNIT_SECONDS);
+    put_fact(page, "Performance", km_per_second(work->all_flops, work),
+             rate_unit(roofline->precision));
+    put_fact(page, "DRAM", km_per_second(work->bytes[KM_DRAM], work), KM_UNIT_BANDWIDTH);
+    put_fact(page, "Intensity", roofline->intensity[KM_DRAM], KM_UNIT_INTENSITY);
+    put_fact(page, "Of the nearest roof", roofline->fraction_of_roof, KM_UNIT_PERCENT);
     const int level = roofline->bound ? km_level_find(km_bound_name(roofline->bound)) : KM_UNKNOWN;
     if (roofline->bound)
         put(page, "<div><dt>Bound<dd>%s</div>",
             level < 0 ? km_bound_name(roofline->bound) : km_level_title((enum km_level)level));
-    put(page, "</dl>%r", kernel->facts->typed ? "<p class=note>From declared counts.</p>" : "");
+    put(page, "</dl>%r",
+        roofline->least_seconds.origin == KM_DECLARED ? "<p class=note>From declared counts.</p>"
+                                                      : "");
 }
 
 /* The number of the part that has the kernel's curves, which is written if it is new; or 0. */
@@ -84,7 +79,7 @@ static void put_occupancy(struct writer *writer, const struct km_result *kernel,
 {
     const struct page *page = writer->page;
     const char *reason;
-    const enum km_outlook outlook = km_occupancy_outlook(kernel, kernel->gpu, &reason);
+    const enum km_outlook outlook = km_occupancy_outlook(kernel, &reason);
     put(page, "<h3>Occupancy</h3><p>%s in theory, limited by %s",
         km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT).text,
         describe_limiters(&writer->texts, kernel->occupancy.limiters, true));
@@ -98,7 +93,7 @@ static void put_details(struct writer *writer, const struct km_result *kernel)
 {
     const struct page *page = writer->page;
     struct km_detail details[KM_MOST_DETAILS];
-    const size_t count = km_kernel_details(kernel, kernel->gpu, details);
+    const size_t count = km_kernel_details(kernel, details);
     if (!count)
         return;
     put(page, "<h3>Details</h3><label class=control><input type=checkbox id=explain> Explain each "
@@ -172,7 +167,7 @@ static void put_in_full(struct writer *writer, size_t index)
     const size_t curves = curves_of(writer, kernel);
     put_head(writer, index);
     put(page, "<div class=advice>");
-    put_blocks(page, add_findings, &alone);
+    put_blocks(page, add_kernel_findings, &alone);
     put(page, "</div>");
     put_memory(page, kernel);
     if (curves)

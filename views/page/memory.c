@@ -1,34 +1,28 @@
 /* The memory diagram: from the SMs to DRAM, with the traffic between the levels. */
-#include "model/metrics/details.h"
+#include "model/metrics/readings.h"
 #include "views/page/parts.h"
 
 static const struct level {
     const char *name;
     enum km_busy busy;
-    int hits; /* a gauge, or KM_UNKNOWN */
+    int hits; /* a quantity, or KM_UNKNOWN */
     struct {
-        enum km_gauge gauge;
+        enum km_quantity quantity;
         const char *name;
     } flows[2]; /* towards the SMs and away from them, on the SMs' side of this level */
 } levels[] = {
     {"SMs", KM_BUSY_SM, KM_UNKNOWN},
     {"L1",
      KM_BUSY_L1,
-     KM_GAUGE_L1_HITS,
-     {{KM_GAUGE_GLOBAL_LOADS, "global loads"}, {KM_GAUGE_GLOBAL_STORES, "global stores"}}},
-    {"L2",
-     KM_BUSY_L2,
-     KM_GAUGE_L2_HITS,
-     {{KM_GAUGE_L2_READ, "read"}, {KM_GAUGE_L2_WRITE, "written"}}},
-    {"DRAM",
-     KM_BUSY_DRAM,
-     KM_UNKNOWN,
-     {{KM_GAUGE_DRAM_READ, "read"}, {KM_GAUGE_DRAM_WRITE, "written"}}},
+     KM_Q_L1_HITS,
+     {{KM_Q_GLOBAL_LOADS, "global loads"}, {KM_Q_GLOBAL_STORES, "global stores"}}},
+    {"L2", KM_BUSY_L2, KM_Q_L2_HITS, {{KM_Q_L2_READ, "read"}, {KM_Q_L2_WRITE, "written"}}},
+    {"DRAM", KM_BUSY_DRAM, KM_UNKNOWN, {{KM_Q_DRAM_READ, "read"}, {KM_Q_DRAM_WRITE, "written"}}},
 };
 
 static double hit_rate(const struct km_result *kernel, const struct level *level)
 {
-    return level->hits == KM_UNKNOWN ? NAN : km_gauge(kernel, (enum km_gauge)level->hits);
+    return level->hits == KM_UNKNOWN ? NAN : km_sample_read(&kernel->facts->typical, level->hits);
 }
 
 static void put_level(const struct page *page, const struct km_result *kernel,
@@ -56,8 +50,8 @@ static void put_flow(const struct page *page, const char *way, const char *name,
 static void put_link(const struct page *page, const struct km_result *kernel,
                      const struct level *level, double most)
 {
-    const double bytes[] = {km_gauge(kernel, level->flows[0].gauge),
-                            km_gauge(kernel, level->flows[1].gauge)};
+    const double bytes[] = {km_sample_read(&kernel->facts->typical, level->flows[0].quantity),
+                            km_sample_read(&kernel->facts->typical, level->flows[1].quantity)};
     const struct km_figure total = kernel->roofline->work.bytes[KM_DRAM];
     put(page, "<div class=link>");
     if (level->busy == KM_BUSY_DRAM && isnan(bytes[0]) && isnan(bytes[1]) && !isnan(total.value)) {
@@ -76,7 +70,8 @@ void put_memory(const struct page *page, const struct km_result *kernel)
     bool known = !isnan(kernel->roofline->work.bytes[KM_DRAM].value);
     for (size_t i = 1; i < KM_COUNT(levels); i++) {
         for (int way = 0; way < 2; way++)
-            most = fmax(most, km_gauge(kernel, levels[i].flows[way].gauge));
+            most =
+                fmax(most, km_sample_read(&kernel->facts->typical, levels[i].flows[way].quantity));
         known |= !isnan(most) || !isnan(hit_rate(kernel, &levels[i]));
     }
     if (!known)

@@ -10,6 +10,7 @@
 #include "support/text.h"
 #include "views/caveats.h"
 #include "views/page/parts.h"
+#include "views/report/findings.h"
 #include "views/report/listings.h"
 #include "views/report/summary.h"
 
@@ -69,23 +70,40 @@ static void put_listings(const struct page *page)
     render_html_blocks(page->listings, page->stream);
 }
 
-/* The first finding of each of the kernels with the most at stake. */
+/* The number of the page's part for a kernel, or 0 if its launch shapes share a part. */
+static size_t part_of(const struct km_view *view, const struct km_result *kernel)
+{
+    for (size_t i = 0; i < view->count; i++)
+        if (view->groups[i].kernel->index == kernel->index)
+            return i + 1;
+    return 0;
+}
+
 static void put_findings(const struct page *page)
 {
-    const struct km_view *view = page->view;
-    size_t shown = 0;
-    for (size_t i = 0; i < view->count && shown < MOST_FINDINGS; i++) {
-        const struct km_result *kernel = view->groups[i].kernel;
-        struct km_finding findings[KM_MOST_FINDINGS];
-        if (!km_kernel_findings(kernel, kernel->gpu, findings))
-            continue;
-        put(page, "%r<li><b>%s</b><a href=#k%z>%s</a><span>Could save up to %s of its time.</span>",
-            shown++ ? "" : "<ol>", findings->title, i + 1, kernel->label,
-            km_show(round(100 * findings->gain) / 100, KM_UNIT_PERCENT).text);
+    const struct km_view shapes = km_view_of(page->view->analysis, KM_BY_SHAPE);
+    struct km_findings findings = km_findings_of(&shapes);
+    struct document texts = {0};
+    for (size_t i = 0; i < findings.count && i < MOST_FINDINGS; i++) {
+        const struct km_finding *finding = &findings.items[i];
+        const size_t part = finding->kernel ? part_of(page->view, finding->kernel) : 0;
+        const char *saving = describe_saving(&texts, finding, findings.run_seconds);
+        put(page, "%r<li><b>%s</b>", i ? "" : "<ol>", finding->title);
+        if (part)
+            put(page, "<a href=#k%z>%s</a>", part, finding->kernel->label);
+        else
+            put(page, "<span>%s: %s. %s</span>",
+                finding->kernel    ? finding->kernel->label
+                : finding->subject ? finding->subject
+                                   : "The run",
+                finding->evidence, finding->advice);
+        put(page, "<span>%s</span>", *saving ? saving : finding->advice);
     }
-    put(page, shown ? "</ol>"
-                    : "<p class=note>No findings. Most need counters, which "
-                      "<code>kmodel report --details --measure</code> collects.</p>");
+    put(page, findings.count ? "</ol>"
+                             : "<p class=note>No findings. Most need counters, which "
+                               "<code>kmodel report --details --measure</code> collects.</p>");
+    document_free(&texts);
+    km_findings_free(&findings);
 }
 
 /* The checks of the devices, and any contradiction. */

@@ -37,6 +37,6 @@ void put_kernel_table(const struct page *page, const struct table *table)
         put(page, "\n");
         row++;
     }
-    char legend[128];
+    char legend[LEGEND_BYTES];
     put(page, "</table></div><p class=note>%s</p>", layout_legend(&layout, legend));
 }

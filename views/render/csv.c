@@ -16,6 +16,20 @@ static void write_text(FILE *stream, const char *text)
     fputs_unlocked(quote, stream);
 }
 
+/* "fraction_of_roof:derived:at_least utilisation:stated:at_least" */
+static void write_standings(FILE *stream, const struct table *table, const struct cell *cells)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct cell *cell = &cells[i];
+        if (!table->columns[i].key || !needs_standing(cell->origin, cell->side))
+            continue;
+        fprintf(stream, "%s%s:%s:%s", separator, table->columns[i].key,
+                cell->origin ? km_origin_name(cell->origin) : "", km_side_name(cell->side));
+        separator = " ";
+    }
+}
+
 static void write_row(FILE *stream, const struct table *table, const struct cell *cells)
 {
     const char *separator = "";
@@ -31,6 +45,10 @@ static void write_row(FILE *stream, const struct table *table, const struct cell
         else if (!isnan(cells[i].value))
             fputs_unlocked(km_show_exact(cells[i].value).text, stream);
     }
+    if (table->has_figures)
+        fputs_unlocked(cells ? "," : ",standing", stream);
+    if (table->has_figures && cells)
+        write_standings(stream, table, cells);
     putc_unlocked('\n', stream);
 }
 

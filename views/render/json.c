@@ -7,24 +7,46 @@
 #include "views/render/render.h"
 #include "views/render/results.h"
 
+static void write_cell(struct km_json *json, const struct column *column, const struct cell *cell)
+{
+    if (column->flags & COLUMN_MEMBERS) {
+        km_json_object(json, column->key);
+        for (const struct km_named *member = cell->members; member->name; member++)
+            km_json_number(json, member->name, member->value);
+        km_json_end_object(json);
+    } else if (cell->text) {
+        km_json_text(json, column->key, *cell->text ? cell->text : NULL);
+    } else if (column->flags & COLUMN_FLAG && km_known(cell->value)) {
+        km_json_flag(json, column->key, cell->value != 0);
+    } else {
+        km_json_number(json, column->key, cell->value);
+    }
+}
+
+static void write_row(struct km_json *json, const struct table *table, const struct cell *cells)
+{
+    km_json_break(json);
+    km_json_object(json, NULL);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].key)
+            write_cell(json, &table->columns[i], &cells[i]);
+    if (table->has_figures) {
+        km_json_object(json, "standing");
+        for (size_t i = 0; i < table->column_count; i++)
+            if (table->columns[i].key)
+                write_standing(json, table->columns[i].key,
+                               (struct km_figure){cells[i].value, cells[i].origin, cells[i].side});
+        km_json_end_object(json);
+    }
+    km_json_end_object(json);
+}
+
 static void write_table(struct km_json *json, const struct table *table)
 {
     km_json_break(json);
     km_json_array(json, table->key);
-    for (size_t row = 0; row < table->row_count; row++) {
-        km_json_break(json);
-        km_json_object(json, NULL);
-        for (size_t i = 0; i < table->column_count; i++) {
-            const struct cell *cell = &table->cells[row * table->column_count + i];
-            if (table->columns[i].key && cell->text)
-                km_json_text(json, table->columns[i].key, *cell->text ? cell->text : NULL);
-            else if (table->columns[i].flags & COLUMN_FLAG && !isnan(cell->value))
-                km_json_flag(json, table->columns[i].key, cell->value != 0);
-            else if (table->columns[i].key)
-                km_json_number(json, table->columns[i].key, cell->value);
-        }
-        km_json_end_object(json);
-    }
+    for (size_t row = 0; row < table->row_count; row++)
+        write_row(json, table, &table->cells[row * table->column_count]);
     km_json_end_array(json);
 }
 

@@ -28,11 +28,12 @@ static void write_text(FILE *stream, const char *text)
     const uint8_t *at = (const uint8_t *)text;
     ucs4_t character;
     for (const uint8_t *next; (next = u8_next(&character, at)); at = next) {
-        const bool at_least = character == '>' && *next == '=';
+        const bool bound = (character == '>' || character == '<') && *next == '=';
         const bool micro =
             (const char *)at > text && isdigit(at[-1]) && strcmp((const char *)at, " us") == 0;
-        if (at_least || micro) {
-            fputs(at_least ? "$\\geq$" : " $\\mu$", stream);
+        if (bound || micro) {
+            const char *sign = character == '>' ? "$\\geq$" : "$\\leq$";
+            fputs(bound ? sign : " $\\mu$", stream);
             next++;
         } else if (character < 0x80) {
             write_escaped(stream, (char[]){(char)character, 0}, "\\{}_&%#$^~<>|\"`[*", escapes);

@@ -4,17 +4,32 @@
 #include "support/text.h"
 #include "views/render/render.h"
 
+/* What stands before a number, in this order. */
+enum sign { SIDES = 0, ORIGINS = KM_ROUGH + 1, CYCLES = ORIGINS + KM_ORIGINS, SIGNS };
+
 static const struct {
-    const char *sign, *meaning;
-} marks[] = {
-    [MARK_NONE] = {""},
-    [MARK_DERIVED] = {"~", "derived from other counters"},
-    [MARK_DECLARED] = {"*", "from declared counts"},
-    [MARK_AT_LEAST] = {">=", "at least"},
-    [MARK_CYCLES] = {"^", "in cycles, since the clocks differed"},
-    [MARK_GOOD] = {""},
-    [MARK_BAD] = {""},
+    const char *text, *meaning;
+} signs[SIGNS] = {
+    [SIDES + KM_AT_LEAST] = {">=", "at least"},
+    [SIDES + KM_AT_MOST] = {"<=", "at most"},
+    [SIDES + KM_ROUGH] = {"<>", "may be more or less"},
+    [ORIGINS + KM_DERIVED] = {"~", "derived from other counters"},
+    [ORIGINS + KM_FROM_SHAPES] = {"#", "from the shapes of tensors"},
+    [ORIGINS + KM_DECLARED] = {"*", "from declared counts"},
+    [ORIGINS + KM_ASSUMED] = {"?", "rests on an assumption"},
+    [ORIGINS + KM_PREDICTED] = {"->", "predicted"},
+    [CYCLES] = {"^", "in cycles, since the clocks differed"},
 };
+
+/* As bits. Of a bound, it matters little that it was derived. */
+static unsigned signs_of(const struct cell *cell)
+{
+    const bool tells_origin = !cell->side || cell->origin > KM_DERIVED;
+    if (cell->text || !km_known(cell->value))
+        return 0;
+    return 1U << (SIDES + cell->side) | (tells_origin ? 1U << (ORIGINS + cell->origin) : 0) |
+           (cell->mark == MARK_CYCLES ? 1U << CYCLES : 0);
+}
 
 bool block_is_shown(const struct block *block)
 {
@@ -71,24 +86,28 @@ const char *layout_text(const struct layout *layout, size_t row, size_t column,
         return cell->text;
     const struct km_shown number =
         km_show(cell->value, cell->unit ? cell->unit : layout_column(layout, column)->unit);
-    const bool signed_already = isnan(cell->value) || *number.text == '<';
-    stpcpy(stpcpy(buffer->text, signed_already ? "" : marks[cell->mark].sign), number.text);
+    char *end = buffer->text;
+    for (unsigned rest = signs_of(cell); rest; rest &= rest - 1)
+        if (signs[__builtin_ctz(rest)].text)
+            end = stpcpy(end, signs[__builtin_ctz(rest)].text);
+    /* A share too small to show is "<0.1%", which is no lower bound. */
+    const bool tiny = *number.text == '<' && cell->side;
+    stpcpy(end, tiny ? (cell->side == KM_AT_MOST ? number.text + 1 : "0%") : number.text);
     return buffer->text;
 }
 
-const char *layout_legend(const struct layout *layout, char buffer[static 128])
+const char *layout_legend(const struct layout *layout, char buffer[static LEGEND_BYTES])
 {
-    bool used[KM_COUNT(marks)] = {0};
+    unsigned used = 0;
     for (size_t row = 0; row < layout->table->row_count; row++)
         for (size_t column = 0; column < layout->count; column++)
-            used[layout_cell(layout, row, column)->mark] |=
-                !isnan(layout_cell(layout, row, column)->value);
+            used |= signs_of(layout_cell(layout, row, column));
     char *end = buffer;
     *end = '\0';
-    for (size_t mark = 0; mark < KM_COUNT(marks); mark++)
-        if (used[mark] && marks[mark].meaning)
-            end += sprintf(end, "%s%s %s", end > buffer ? "; " : "", marks[mark].sign,
-                           marks[mark].meaning);
+    for (int sign = 0; sign < SIGNS; sign++)
+        if (used >> sign & 1 && signs[sign].text)
+            end += sprintf(end, "%s%s %s", end > buffer ? "; " : "", signs[sign].text,
+                           signs[sign].meaning);
     return buffer;
 }
 

@@ -28,7 +28,7 @@ static void write_table(const struct markup *markup, const struct table *table, 
 {
     struct layout layout = layout_of(table);
     int widths[MOST_COLUMNS];
-    char legend[128];
+    char legend[LEGEND_BYTES];
     if (markup->width)
         layout_fit(&layout, markup->width, widths);
     fputs(markup->table.before, stream);

@@ -49,8 +49,10 @@ void layout_fit(struct layout *layout, int room, int widths[MOST_COLUMNS]);
 const char *layout_text(const struct layout *layout, size_t row, size_t column,
                         struct km_shown *buffer);
 
+enum { LEGEND_BYTES = 256 };
+
 /* What the marks in the shown cells mean, or "" if there are none. */
-const char *layout_legend(const struct layout *layout, char buffer[static 128]);
+const char *layout_legend(const struct layout *layout, char buffer[static LEGEND_BYTES]);
 
 /* Writes text with each of the `special` characters replaced by its entry in `replacements`. */
 void write_escaped(FILE *stream, const char *text, const char *special,

@@ -2,6 +2,17 @@
 
 #include "model/occupancy/advice.h"
 #include "support/memory.h"
+#include "views/document.h"
+
+void write_standing(struct km_json *json, const char *key, struct km_figure figure)
+{
+    if (!km_known(figure.value) || !needs_standing(figure.origin, figure.side))
+        return;
+    km_json_object(json, key);
+    km_json_text(json, "origin", km_origin_name(figure.origin));
+    km_json_text(json, "side", km_side_name(figure.side));
+    km_json_end_object(json);
+}
 
 /* FP64, FP32 and FP16 are always named; a tensor type only where it has a value. */
 static bool is_listed(int precision, double value)
@@ -131,16 +142,18 @@ static void write_roofline(struct km_json *json, const struct km_roofline *roofl
     km_json_number(json, "seconds", work->seconds);
     km_json_number(json, "sm_hz", work->sm_hz);
     km_json_number(json, "dram_hz", work->dram_hz);
-    km_json_number(json, "intensity", roofline->intensity[KM_DRAM]);
-    km_json_number(json, "fraction_of_roof", roofline->fraction_of_roof);
+    km_json_number(json, "intensity", roofline->intensity[KM_DRAM].value);
+    km_json_number(json, "fraction_of_roof", roofline->fraction_of_roof.value);
     km_json_text(json, "bound", km_bound_name(roofline->bound));
     km_json_text(json, "nearest_roof", roofline->nearest_roof);
-    km_json_number(json, "least_seconds", roofline->least_seconds);
-    km_json_number(json, "utilisation", roofline->utilisation);
+    km_json_number(json, "least_seconds", roofline->least_seconds.value);
+    km_json_number(json, "utilisation", roofline->utilisation.value);
+    km_json_text(json, "busiest", roofline->busiest.name);
     km_json_number(json, "sm_share", roofline->sm_share);
     km_json_number(json, "counted_launches", (double)roofline->counted_launches);
-    km_json_flag(json, "at_least", roofline->at_least);
-    km_json_flag(json, "flops_incomplete", work->flops_incomplete);
+    km_json_number(json, "spoken_for", roofline->spoken_for);
+    km_json_flag(json, "at_least", km_may_be_more(roofline->fraction_of_roof));
+    km_json_flag(json, "flops_incomplete", km_may_be_more(work->all_flops));
     km_json_flag(json, "mixed", roofline->mixed);
     km_json_flag(json, "cached", roofline->cached);
     km_json_object(json, "roofs");
@@ -153,6 +166,13 @@ static void write_roofline(struct km_json *json, const struct km_roofline *roofl
         if (work->other_bytes[level])
             km_json_text(json, NULL, km_level_name(level));
     km_json_end_array(json);
+    km_json_object(json, "standing");
+    write_standing(json, "flops", work->all_flops);
+    write_standing(json, "intensity", roofline->intensity[KM_DRAM]);
+    write_standing(json, "least_seconds", roofline->least_seconds);
+    write_standing(json, "fraction_of_roof", roofline->fraction_of_roof);
+    write_standing(json, "utilisation", roofline->utilisation);
+    km_json_end_object(json);
     km_json_end_object(json);
 }
 

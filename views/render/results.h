@@ -6,3 +6,6 @@
 
 void write_peaks(struct km_json *json, const struct km_device *device);
 void write_results(struct km_json *json, const struct km_result *kernel);
+
+/* A member of a "standing" object, unless the figure is unknown, or an exact count or statement. */
+void write_standing(struct km_json *json, const char *key, struct km_figure figure);

@@ -102,7 +102,7 @@ static void write_table(const struct terminal *terminal, const struct table *tab
 {
     struct layout layout = layout_of(table);
     int widths[MOST_COLUMNS] = {0};
-    char legend[128];
+    char legend[LEGEND_BYTES];
     layout_fit(&layout, terminal->width, widths);
     write_row(terminal, &layout, widths, SIZE_MAX);
     for (size_t row = 0; row < table->row_count; row++)
@@ -131,7 +131,10 @@ void render_text(const struct rendering *rendering)
         const int indent = block->kind == BLOCK_DETAIL ? 2 : 0;
         pad(&terminal, indent);
         paint(&terminal, block->kind == BLOCK_HEADING ? "1" : "");
-        wrap(&terminal, block->text, indent, indent + 2);
+        if (block->unbroken)
+            fprintf(terminal.stream, "%s\n", block->text);
+        else
+            wrap(&terminal, block->text, indent, indent + 2);
         paint(&terminal, block->kind == BLOCK_HEADING ? "0" : "");
     }
 }

@@ -49,7 +49,7 @@ void add_details(struct document *document, const struct km_view *view, bool exp
         const struct km_result *kernel = view->groups[i].kernel;
         struct km_detail details[KM_MOST_DETAILS];
         struct cell whose[WHOSE_COUNT];
-        const size_t count = km_kernel_details(kernel, kernel->gpu, details);
+        const size_t count = km_kernel_details(kernel, details);
         table = start(document, view, table, kernel, "details", columns,
                       KM_COUNT(columns) - !explained, whose);
         for (const struct km_detail *detail = details; detail < details + count; detail++) {

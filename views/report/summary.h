@@ -6,4 +6,3 @@
 
 void add_summary(struct document *document, const struct km_view *view);
 void add_transfers(struct document *document, const struct km_view *view);
-void add_findings(struct document *document, const struct km_view *view);

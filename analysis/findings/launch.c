@@ -1,0 +1,183 @@
+#include "analysis/findings/launch.h"
+
+#include "analysis/findings/outlook.h"
+#include "model/occupancy/advice.h"
+#include "model/roofline/roofline.h"
+
+/* About what an empty kernel takes. */
+#define OVERHEAD_SECONDS 2e-6
+
+double km_launch_overhead(const struct km_subject *s)
+{
+    return km_or_zero(OVERHEAD_SECONDS / s->roofline->work.seconds);
+}
+
+static const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
+double km_rule_small_grid(const struct km_subject *s, struct km_finding *finding)
+{
+    const struct km_roofline *roofline = s->roofline;
+    const int sms = s->kernel->gpu->sm_count;
+    const double grid = km_volume(s->kernel->facts->launch.grid);
+    const double fill = km_waves_of(s->kernel, s->kernel->gpu).waves;
+    const bool starved =
+        fill < 0.5 && s->busiest < KM_BOUND_SHARE && roofline->bound != KM_BOUND_UNKNOWN;
+    if (roofline->work.seconds < KM_TINY_SECONDS || !(starved || roofline->sm_share < 1))
+        return 0;
+    km_cite(finding, "blocks", grid);
+    km_cite(finding, "sms", sms);
+    finding->evidence =
+        km_findings_text(s->findings, "it has %.0f block%s for %d SMs", grid, plural(grid), sms);
+    if (starved)
+        finding->evidence =
+            km_findings_text(s->findings, "%s, %s of those that the GPU holds at once",
+                             finding->evidence, KM_PERCENT(km_cite(finding, "waves", fill)));
+    finding->advice =
+        "Split the work over more blocks, batch it, or run other kernels beside it in streams.";
+    return km_gain_within(1 - (starved ? fill : roofline->sm_share), s->busiest);
+}
+
+/* The share of the SMs' time that a last wave leaves empty. */
+static double tail_loss(const struct km_subject *s)
+{
+    const struct km_waves waves = km_waves_of(s->kernel, s->kernel->gpu);
+    return waves.waves > 1 ? waves.idle_sms / s->kernel->gpu->sm_count / ceil(waves.waves) : 0;
+}
+
+double km_rule_tail(const struct km_subject *s, struct km_finding *finding)
+{
+    const struct km_waves waves = km_waves_of(s->kernel, s->kernel->gpu);
+    if (!(tail_loss(s) > 0))
+        return 0;
+    km_cite(finding, "waves", waves.waves);
+    finding->evidence = km_findings_text(
+        s->findings, "it runs %.2f waves, and the last leaves %.0f of %d SMs idle", waves.waves,
+        km_cite(finding, "idle_sms", waves.idle_sms), s->kernel->gpu->sm_count);
+    finding->advice = km_findings_text(
+        s->findings, "Share the work evenly among a multiple of %.0f blocks, which fill the GPU.",
+        km_cite(finding, "resident_blocks", waves.resident_blocks));
+    /* SMs that were seen to be at work were not idle. */
+    return km_gain_within(tail_loss(s), fmax(s->busiest, s->typical.active_share));
+}
+
+/* SMs without work, beyond what the grid and the launch itself explain. */
+double km_rule_idle_sms(const struct km_subject *s, struct km_finding *finding)
+{
+    const double active = km_read_form(&s->typical, KM_Q_SM_ACTIVE, KM_FORM_MEAN);
+    const double most = km_read_form(&s->typical, KM_Q_SM_ACTIVE, KM_FORM_MOST);
+    const double elapsed = round(active / s->typical.active_share);
+    const double expected =
+        km_either(s->roofline->sm_share, 1) * (1 - tail_loss(s)) * (1 - km_launch_overhead(s));
+    const double idle = 1 - s->typical.active_share / expected;
+    if (!(idle >= 0.2) || !(s->typical.seconds >= KM_RELIABLE_SECONDS))
+        return 0;
+    km_cite(finding, "elapsed_cycles", elapsed);
+    finding->evidence =
+        km_findings_text(s->findings, "the average SM is active for %.0f of %.0f cycles",
+                         km_cite(finding, "active_cycles", round(active)), elapsed);
+    finding->advice = "Blocks may differ in length: even out their work, or use more and smaller "
+                      "ones. If they are equal, the SMs waited for something outside the kernel.";
+    if (km_known(most)) {
+        finding->evidence =
+            km_findings_text(s->findings, "%s, and the busiest for %.0f", finding->evidence,
+                             km_cite(finding, "most_active_cycles", most));
+        const bool uneven = most - active / km_either(s->roofline->sm_share, 1) > elapsed - most;
+        finding->title = uneven ? "SMs are unevenly loaded" : finding->title;
+        finding->advice =
+            uneven ? "Even out the blocks' work, use more and smaller blocks, or start the longest "
+                     "first."
+                   : "No SM had work for much of the time, so the cause lies outside the kernel's "
+                     "code. Look for another process on the GPU, and time the kernel in a trace.";
+    }
+    return km_gain_within(idle, s->busiest);
+}
+
+double km_rule_achieved_occupancy(const struct km_subject *s, struct km_finding *finding)
+{
+    const double achieved = s->roofline->work.achieved_occupancy;
+    const double expected = s->kernel->expected_occupancy;
+    if (!(achieved < 0.7 * expected && achieved < expected - 0.1) || s->busiest > 0.8 ||
+        !(s->roofline->work.seconds >= KM_TINY_SECONDS))
+        return 0;
+    km_cite(finding, "achieved", achieved);
+    finding->evidence =
+        km_findings_text(s->findings, "SMs hold %s of their warps, where the launch allows %s",
+                         KM_PERCENT(achieved), KM_PERCENT(km_cite(finding, "expected", expected)));
+    finding->advice =
+        km_blocks_are_short(s->kernel)
+            ? "Blocks end faster than an SM can start them: give each thread several elements."
+            : "Some warps end long before their block does, and keep their places. Even out the "
+              "warps' work, or use smaller blocks.";
+    return km_gain_within(1 - achieved / expected, s->busiest);
+}
+
+/* What to change for more warps, and the occupancy that it gives; NULL if nothing would do. */
+static const char *cure_for_occupancy(const struct km_subject *s, double *occupancy)
+{
+    const struct km_limits *sm = &s->kernel->gpu->limits;
+    struct km_advice advice;
+    if (!km_advise(s->kernel, sm, &advice))
+        return NULL;
+    struct km_block lean = advice.block;
+    const char *cure = "";
+    if (advice.registers_for_more != KM_UNKNOWN) {
+        lean.registers = advice.registers_for_more;
+        cure = km_findings_text(s->findings, "%d registers (now %d)", lean.registers,
+                                advice.block.registers);
+    }
+    if (advice.shared_for_more != KM_UNKNOWN) {
+        lean.shared_bytes = advice.shared_for_more;
+        cure = km_findings_text(s->findings, "%s%s%d bytes of shared memory (now %d)", cure,
+                                *cure ? " and also " : "", lean.shared_bytes,
+                                advice.block.shared_bytes);
+    }
+    *occupancy = *cure ? km_occupancy_of(sm, &lean).theoretical : advice.best_occupancy;
+    if (!*cure)
+        return km_findings_text(s->findings, "Blocks of %d threads give %s.", advice.best_threads,
+                                KM_PERCENT(*occupancy));
+    return km_findings_text(s->findings, "At most %s gives %s.%s", cure, KM_PERCENT(*occupancy),
+                            lean.registers < advice.block.registers
+                                ? " The compiler may pay for fewer registers with spills."
+                                : "");
+}
+
+double km_rule_low_occupancy(const struct km_subject *s, struct km_finding *finding)
+{
+    const struct km_occupancy *occupancy = &s->kernel->occupancy;
+    const char *reason;
+    double better = NAN;
+    if (!occupancy->limiters || km_occupancy_outlook(s->kernel, &reason) != KM_HELP_LIKELY)
+        return 0;
+    finding->advice = cure_for_occupancy(s, &better);
+    if (!finding->advice || !(better > occupancy->theoretical))
+        return 0;
+    const char *limiters = "";
+    for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
+        if (occupancy->limiters >> resource & 1)
+            limiters = km_findings_text(s->findings, "%s%s%s", limiters, *limiters ? " and " : "",
+                                        km_resource_title(resource));
+    finding->evidence = km_findings_text(
+        s->findings, "occupancy is %s, limited by %s; %s",
+        KM_PERCENT(km_cite(finding, "occupancy", occupancy->theoretical)), limiters, reason);
+    km_cite(finding, "occupancy_after", better);
+    return km_gain_within(1 - occupancy->theoretical / better, s->busiest);
+}
+
+double km_rule_short_launches(const struct km_subject *s, struct km_finding *finding)
+{
+    const struct km_times *seconds = &s->kernel->seconds;
+    const double launches = (double)seconds->launches;
+    if (!(seconds->mean < KM_TINY_SECONDS) || launches < 10)
+        return 0;
+    km_cite(finding, "launches", launches);
+    finding->evidence = km_findings_text(
+        s->findings, "it has %.0f launches of %s, and an empty kernel takes about %s", launches,
+        km_show(km_cite(finding, "mean_seconds", seconds->mean), KM_UNIT_SECONDS).text,
+        km_show(OVERHEAD_SECONDS, KM_UNIT_SECONDS).text);
+    finding->advice = "Fuse the kernel with its neighbours, or give each launch more work. A CUDA "
+                      "graph also shortens the gaps between launches.";
+    return km_gain_within(fmin(0.9, OVERHEAD_SECONDS / seconds->mean), s->busiest);
+}

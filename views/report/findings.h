@@ -1,0 +1,16 @@
+/* What to try: sentences for people, and the table "findings" for programs. */
+#pragma once
+
+#include "analysis/findings/finding.h"
+#include "analysis/view.h"
+#include "views/document.h"
+
+/* The run's findings, best first. People get the first few. */
+void add_findings(struct document *document, const struct km_view *view);
+
+/* Those of the view's first kernel alone. */
+void add_kernel_findings(struct document *document, const struct km_view *view);
+
+/* "Could save up to 38% of its time (540 us, 12% of the run)."; empty if that is unknown. */
+const char *describe_saving(struct document *document, const struct km_finding *finding,
+                            double run_seconds);
