@@ -70,6 +70,13 @@ static const char *read_exponent(const char *text, int *exponent)
     return end;
 }
 
+static double power_of_ten(int exponent)
+{
+    static const double common[] = {1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1,
+                                    1e1,  1e2,  1e3,  1e4,  1e5,  1e6};
+    return abs(exponent) <= 6 ? common[exponent + 6] : exp10(exponent);
+}
+
 const char *km_printed_read(const char *text, struct km_printed *number)
 {
     const double sign = *text == '-' ? -1 : 1;
@@ -92,8 +99,9 @@ const char *km_printed_read(const char *text, struct km_printed *number)
     const int decimals = has_fraction ? groups.lengths[last] : 0;
     /* Spreadsheets drop the zeros at the end of ncu's two decimals. */
     const int places = end == digits_end && decimals < 2 ? 2 : decimals;
-    *number = (struct km_printed){sign * groups.digits / exp10(decimals) * exp10(exponent),
-                                  exp10(exponent - places)};
+    *number =
+        (struct km_printed){sign * groups.digits / power_of_ten(decimals) * power_of_ten(exponent),
+                            power_of_ten(exponent - places)};
     if (in_doubt)
         number->doubt = separator;
     else if (is_mark && !has_fraction)

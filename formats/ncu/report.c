@@ -61,6 +61,7 @@ struct reader {
     size_t capacity;
     struct name *names; /* the string table, which each block may extend */
     size_t name_count;
+    struct pb_message result; /* of the launch in hand */
     struct km_metric *metrics;
     size_t metric_count;
     size_t *places; /* in `metrics`, by the number of a name; stale until it is seen in a launch */
@@ -139,30 +140,38 @@ static bool add_instance(struct reader *reader, const struct km_metric_name *par
                          struct pb_message instance, size_t position)
 {
     const struct pb_field field = metric_field(instance, INSTANCE_ID);
+    char number[32];
+    const char *id = (const char *)field.inner.at;
+    size_t length = pb_size(field.inner);
+    if (field.number != VALUE_TEXT) {
+        if (!reader->profile->keep_instances)
+            return false;
+        snprintf(number, sizeof number, "%.0f",
+                 field.number ? metric_number(field) : (double)position);
+        length = strlen(id = number);
+    }
     char name[512];
-    int length;
-    if (field.number == VALUE_TEXT)
-        length = snprintf(name, sizeof name, "%s[%s]", parent->text, text_of(reader, field.inner));
-    else if (reader->profile->keep_instances)
-        length = snprintf(name, sizeof name, "%s[%.0f]", parent->text,
-                          field.number ? metric_number(field) : (double)position);
-    else
-        return false;
-    if (length < (int)sizeof name)
-        add_metric(reader, km_profile_metric(reader->profile, name, (size_t)length),
+    if (parent->length + length + 2 < sizeof name) {
+        char *end = mempcpy(name, parent->text, parent->length);
+        *end++ = '[';
+        end = mempcpy(end, id, length);
+        *end++ = ']';
+        add_metric(reader, km_profile_metric(reader->profile, name, (size_t)(end - name)),
                    pb_find(instance, INSTANCE_VALUE).inner);
+    }
     return true;
 }
 
-static void read_metric(struct reader *reader, struct pb_message metric)
+/* Reads either the metrics that are wanted, or the others. */
+static void read_metric(struct reader *reader, struct pb_message metric, bool wanted)
 {
     const uint64_t number = pb_find(metric, METRIC_NAME).value;
     if (number >= reader->name_count) /* a rule's by-product, which the table never names */
         return;
     const struct km_metric_name *name = reader->names[number].metric;
-    if (reader->names[number].by_address)
+    if (wanted && reader->names[number].by_address)
         km_listings_offer(&reader->listings, name->text, metric);
-    if (!reader->profile->keep_raw && !name->wanted)
+    if (name->wanted != wanted)
         return;
     struct pb_field field;
     for (size_t position = 0; pb_next(&metric, &field);) {
@@ -231,6 +240,16 @@ static const char *read_ranges(struct reader *reader, struct pb_message nvtx, ui
     return ranges;
 }
 
+static void complete_launch(void *context, struct km_sample *sample)
+{
+    struct reader *reader = context;
+    for (struct pb_field field; pb_next(&reader->result, &field);)
+        if (field.number == RESULT_METRIC)
+            read_metric(reader, field.inner, false);
+    sample->metrics = reader->metrics;
+    sample->metric_count = reader->metric_count;
+}
+
 static bool read_launch(struct reader *reader, struct pb_message result)
 {
     struct km_record record = km_blank_record();
@@ -238,10 +257,11 @@ static bool read_launch(struct reader *reader, struct pb_message result)
     uint64_t module = 0;
     struct pb_field field;
     reader->metric_count = 0;
+    reader->result = result;
     km_listings_begin(&reader->listings);
     while (pb_next(&result, &field)) {
         if (field.number == RESULT_METRIC)
-            read_metric(reader, field.inner);
+            read_metric(reader, field.inner, true);
         else if (field.number == RESULT_THREAD)
             thread = field.value;
         else if (field.number == RESULT_MANGLED)
@@ -267,6 +287,8 @@ static bool read_launch(struct reader *reader, struct pb_message result)
     const bool inherits = !gpu.compute_capability && reader->launches;
     record.device = inherits ? reader->device : km_profile_add_gpu(reader->profile, &gpu);
     record.process = reader->process;
+    record.complete = complete_launch;
+    record.reader = reader;
     record.metrics = reader->metrics;
     record.metric_count = reader->metric_count;
     const struct km_kernel *kernel = km_profile_add_launch(reader->profile, &record);
@@ -380,9 +402,9 @@ static bool conclude(const struct reader *reader, bool whole, struct km_error *e
         km_profile_add_gap(reader->profile, "%s is cut or damaged; its %zu whole launch%s shown",
                            name, reader->launches, reader->launches == 1 ? " is" : "es are");
     if (reader->failed_launches)
-        km_profile_add_note(reader->profile,
-                            "%s: the profiler recorded nothing for %zu of its %zu launches", name,
-                            reader->failed_launches, reader->launches);
+        km_profile_add_gap(reader->profile,
+                           "%s: the profiler recorded nothing for %zu of its %zu launches", name,
+                           reader->failed_launches, reader->launches);
     if (reader->other_results)
         km_profile_add_gap(reader->profile,
                            "%s: %zu results for whole ranges or graphs are left out", name,

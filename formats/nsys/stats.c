@@ -314,7 +314,7 @@ static bool read_stats(struct km_input *input, struct km_profile *profile, struc
         return false;
     struct km_line_reader lines = {input->stream};
     struct reader reader = {profile, input->name};
-    km_rows_init(&reader.table.rows, &lines);
+    reader.table.rows.lines = &lines;
     km_profile_source(profile)->timing = KM_TIMING_TRACE;
     while (km_stats_next(&reader.table)) {
         read_row(&reader);

@@ -33,7 +33,7 @@ enum km_stat {
     KM_STATS
 };
 
-/* Zero it, and call km_rows_init() on `rows`. */
+/* Zero it, and set `rows.lines`. */
 struct km_stats_table {
     size_t number; /* of the table, from 1 */
     bool has[KM_STATS];

@@ -236,6 +236,16 @@ static size_t whole_metrics(const struct km_sample *sample)
     return count;
 }
 
+static bool is_nearer_usual_time(const struct km_kernel *kernel, double seconds)
+{
+    const size_t recent = kernel->duration_count < 16 ? kernel->duration_count : 16;
+    double usual = 0;
+    for (size_t i = kernel->duration_count - recent; i < kernel->duration_count; i++)
+        usual += kernel->durations_ns[i];
+    usual /= 1e9 * (double)recent;
+    return fabs(seconds - usual) < fabs(kernel->typical.seconds - usual);
+}
+
 /* The typical launch is, of those seen so far, a later one that took about the usual time. */
 static bool is_more_typical(const struct km_kernel *kernel, const struct km_sample *sample)
 {
@@ -244,17 +254,13 @@ static bool is_more_typical(const struct km_kernel *kernel, const struct km_samp
         return !held->metric_count || held->warm_up;
     if (held->metric_count != sample->metric_count && whole_metrics(held) != whole_metrics(sample))
         return whole_metrics(sample) > whole_metrics(held);
-    const size_t recent = kernel->duration_count < 16 ? kernel->duration_count : 16;
-    double usual = 0;
-    for (size_t i = kernel->duration_count - recent; i < kernel->duration_count; i++)
-        usual += kernel->durations_ns[i] / 1e9 / (double)recent;
-    return fabs(sample->seconds - usual) < fabs(held->seconds - usual);
+    return is_nearer_usual_time(kernel, sample->seconds);
 }
 
 void km_profile_keep_typical(struct km_profile *profile, struct km_kernel *kernel,
                              const struct km_sample *sample)
 {
-    if (!profile->keep_raw || !sample->metric_count || !is_more_typical(kernel, sample))
+    if (!sample->metric_count || !is_more_typical(kernel, sample))
         return;
     struct km_metric *metrics =
         km_resize(kernel->typical.metrics, sample->metric_count, sizeof *metrics);
@@ -313,6 +319,11 @@ struct km_kernel *km_profile_add_launch(struct km_profile *profile, const struct
                 round(sample.seconds * 1e12) / 1e3;
     }
     km_profile_add_sample(profile, kernel, &sample);
+    if (record->complete) {
+        if (kernel->typical.metric_count && !is_nearer_usual_time(kernel, sample.seconds))
+            return kernel;
+        record->complete(record->reader, &sample);
+    }
     km_profile_keep_typical(profile, kernel, &sample);
     return kernel;
 }

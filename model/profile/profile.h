@@ -79,6 +79,10 @@ struct km_record {
     const struct km_metric *metrics;
     size_t metric_count;
     bool warm_up;
+    /* If set, `metrics` has only the wanted ones, and this gives a typical launch all of its own.
+     */
+    void (*complete)(void *reader, struct km_sample *sample);
+    void *reader;
     /* With `summary.launches` above 0 the record stands for that many, and the metrics are means.
      */
     struct km_summary summary;
@@ -159,7 +163,7 @@ struct km_kernel *km_profile_add_kernel(struct km_profile *profile, const struct
 void km_profile_add_sample(struct km_profile *profile, struct km_kernel *kernel,
                            const struct km_sample *sample);
 
-/* Makes a launch the kernel's typical one, if raw metrics are kept and it is the best so far. */
+/* Makes a launch the kernel's typical one, if it is the best so far. */
 void km_profile_keep_typical(struct km_profile *profile, struct km_kernel *kernel,
                              const struct km_sample *sample);
 

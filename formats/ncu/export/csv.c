@@ -17,16 +17,16 @@ enum { MOST_GUI_BYTES = 256 << 20, MOST_GUI_CELLS = 1 << 25 };
 
 struct column {
     const char *title, *unit; /* the unit is NULL until it is known */
-    struct km_heading heading;
-    const char **cells; /* in the GUI's form, where a column is a line of the file */
+    const char **cells;       /* in the GUI's form, where a column is a line of the file */
     size_t count, line;
 };
 
 /* What a header row starts. */
 struct table {
     char delimiter;
-    bool sideways, has_units, empty_row;
+    bool sideways, empty_row;
     struct column *columns;
+    struct km_heading *headings; /* of the wide form, by column */
     size_t column_count;
     size_t where[ROLES];
     struct km_index launches; /* of the long form, by their cells */
@@ -165,7 +165,8 @@ static bool read_flowing_row(struct km_ncu_csv *reader, struct km_error *error)
 static bool read_units(struct km_ncu_csv *reader, bool from_row, struct km_error *error)
 {
     struct table *table = &reader->table;
-    table->has_units = true;
+    table->headings =
+        km_arena_alloc(&table->arena, table->column_count + 1, sizeof *table->headings);
     for (size_t i = 0; i < table->column_count; i++) {
         struct column *column = &table->columns[i];
         const char *in_row = from_row && i < reader->count ? reader->cells[i] : "";
@@ -173,24 +174,17 @@ static bool read_units(struct km_ncu_csv *reader, bool from_row, struct km_error
                                               column->unit ? column->unit : in_row};
         if (!strchr(column->title, '_') || strchr(column->title, ' ') || strchr(column->title, '/'))
             continue;
-        if (!km_heading_init(reader->launches, &label, &column->heading, error))
+        if (!km_heading_init(reader->launches, &label, &table->headings[i], error))
             return km_fail_at(error, "line %zu", column->line ? column->line : reader->line);
+        table->headings[i].line = column->line;
     }
     return true;
 }
 
 static bool read_wide_row(struct km_ncu_csv *reader, struct km_error *error)
 {
-    if (!start_launch(reader, error))
-        return false;
-    for (size_t i = 0; i < reader->count; i++) {
-        const struct column *column = &reader->table.columns[i];
-        const size_t line = column->line ? column->line : reader->line;
-        if (column->heading.name &&
-            !km_launches_add(reader->launches, &column->heading, reader->cells[i], line, error))
-            return false;
-    }
-    return true;
+    const struct km_row row = {reader->cells, reader->table.headings, reader->count, reader->line};
+    return start_launch(reader, error) && km_launches_add_row(reader->launches, &row, error);
 }
 
 /* Tables */
@@ -223,15 +217,15 @@ static bool find_roles(struct km_ncu_csv *reader, struct km_error *error)
     }
     if (!km_columns_find(titles, table->column_count, table->where, error))
         return false;
-    return has(reader, METRIC) || !(bracketed || table->sideways) ||
-           read_units(reader, false, error);
+    const bool titles_have_units = table->sideways || (bracketed && !has(reader, METRIC));
+    return !titles_have_units || read_units(reader, false, error);
 }
 
 static bool keep_sideways_row(struct km_ncu_csv *reader, struct km_error *error)
 {
     struct table *table = &reader->table;
     const struct km_rows *rows = &reader->rows;
-    table->bytes += rows->text_size + sizeof *table->columns;
+    table->bytes += rows->size + sizeof *table->columns;
     table->widest = table->column_count ? table->widest : rows->count - 1;
     if (table->bytes > MOST_GUI_BYTES || table->widest * table->column_count > MOST_GUI_CELLS)
         return km_fail(error,
@@ -310,7 +304,7 @@ static bool read_row(struct km_ncu_csv *reader, struct km_error *error)
             add_column(table, reader->cells[i]);
         return find_roles(reader, error);
     }
-    const bool lacks_units = !has(reader, METRIC) && !table->has_units;
+    const bool lacks_units = !has(reader, METRIC) && !table->headings;
     if (lacks_units && !*cell(reader, KERNEL) && reader->count > 1)
         return read_units(reader, true, error);
     if (has(reader, ITEM) && reader->count <= table->where[ITEM] && !is_launch_row(reader))
@@ -340,7 +334,7 @@ static bool read_row(struct km_ncu_csv *reader, struct km_error *error)
 struct km_ncu_csv *km_ncu_csv_create(struct km_line_reader *lines, struct km_launches *launches)
 {
     struct km_ncu_csv *reader = km_alloc(1, sizeof *reader);
-    km_rows_init(&reader->rows, lines);
+    reader->rows.lines = lines;
     reader->launches = launches;
     return reader;
 }

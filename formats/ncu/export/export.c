@@ -1,4 +1,5 @@
 /* What ncu prints, as CSV or as plain text, among the lines of the program and of its launcher. */
+#include <ctype.h>
 #include <string.h>
 
 #include "formats/format.h"
@@ -43,9 +44,10 @@ static bool read_line(struct reader *reader, struct km_error *error)
             return false;
         reader->launches.rank = lines->rank;
     }
-    bool sideways;
-    char *header = km_header_start(lines->line);
-    const char delimiter = km_header_delimiter(header, &sideways);
+    bool sideways = false;
+    const bool is_row = reader->in_csv && isdigit((unsigned char)lines->line[*lines->line == '"']);
+    char *header = is_row ? NULL : km_header_start(lines->line);
+    const char delimiter = header ? km_header_delimiter(header, &sideways) : '\0';
     if (delimiter && (!sideways || reader->from_gui)) {
         if (!end_tables(reader, error))
             return false;

@@ -57,7 +57,9 @@ bool km_heading_init(struct km_launches *launches, const struct km_metric_label 
         .scale = scale * factor,
         .slot = km_index_add(&launches->slots, &name, sizeof name),
         .wrong_unit = suits ? NULL : km_profile_text(launches->profile, label->unit),
-        .kept = name->wanted || (suits && (is_evidence || launches->profile->keep_raw)),
+        .kept = name->wanted || suits,
+        .needed = name->wanted || is_evidence,
+        .is_list = km_text_ends(name->text, "tpc_enabled"),
         .whole = scale == 1 && (km_text_ends(name->text, ".sum") || is_duration(name) ||
                                 (describes_launch(name) && !strstr(name->text, "waves") &&
                                  !strstr(name->text, "_pct"))),
@@ -98,20 +100,19 @@ static const char *read_number(struct km_launches *launches, const struct km_hea
                                const char *cell, size_t line, struct km_printed *number)
 {
     const char *rest = km_printed_read(cell + (km_text_starts(cell, "(!) ") ? 4 : 0), number);
-    if (!rest || (*rest && !strchr(" ;)", *rest)) ||
-        km_text_ends(heading->name->text, "tpc_enabled"))
+    if (!rest || (*rest && !strchr(" ;)", *rest)) || heading->is_list)
         return NULL;
     launches->point |= number->mark == '.';
     launches->comma |= number->mark == ',';
     number->value *= heading->scale;
     number->step *= heading->scale;
-    if (!number->doubt || !heading->kept)
+    launches->waiting |= number->doubt && heading->kept;
+    if (!number->doubt || !heading->needed)
         return rest;
     const bool is_count = heading->whole && !newest(launches)->record.summary.launches;
     if (!*launches->doubt || (!is_count && !launches->unsettled))
         snprintf(launches->doubt, sizeof launches->doubt, "line %zu: %.120s is \"%.*s\"", line,
                  heading->name->text, (int)(rest - cell), cell);
-    launches->waiting = true;
     launches->unsettled |= !is_count;
     return rest;
 }
@@ -234,6 +235,7 @@ static void settle(const struct km_launches *launches, struct km_printed *number
     if (number->doubt == '.' ? launches->point : number->doubt == ',' && launches->comma) {
         number->value /= 1000;
         number->step /= 10;
+        number->doubt = 0;
     }
 }
 
@@ -258,20 +260,52 @@ static void summarise(struct km_launches *launches, struct km_held *held, double
     launches->uneven += summary->max > 1.5 * summary->min && summary->max - summary->min > 20e-6;
 }
 
+/* Turns values into metrics, and returns how many. A time that was rounded to 0 is unknown. */
+static size_t list_metrics(struct km_launches *launches, struct km_value *values, size_t count)
+{
+    size_t listed = 0;
+    launches->metrics = km_resize(launches->metrics, count + 1, sizeof *launches->metrics);
+    for (size_t i = 0; i < count; i++) {
+        settle(launches, &values[i].number);
+        if (values[i].number.value != 0 || !is_duration(values[i].name))
+            launches->metrics[listed++] =
+                (struct km_metric){values[i].name, values[i].number.value, values[i].text};
+    }
+    return listed;
+}
+
+static bool add_cells(struct km_launches *launches, const struct km_row *row, bool needed,
+                      struct km_error *error)
+{
+    for (size_t i = 0; i < row->count; i++) {
+        const struct km_heading *heading = &row->headings[i];
+        if (heading->needed == needed && heading->name &&
+            !km_launches_add(launches, heading, row->cells[i],
+                             heading->line ? heading->line : row->line, error))
+            return false;
+    }
+    return true;
+}
+
+/* These cells can fail only at the limit on names, which then leaves their instances out. */
+static void complete_launch(void *context, struct km_sample *sample)
+{
+    struct km_launches *launches = context;
+    struct km_error ignored;
+    add_cells(launches, launches->row, false, &ignored);
+    sample->metric_count = list_metrics(launches, launches->values, launches->value_count);
+    sample->metrics = launches->metrics;
+}
+
 static void add_launch(struct km_launches *launches, struct km_held *held, size_t count)
 {
     struct km_profile *profile = launches->profile;
     struct km_value *values = count ? launches->values + held->first_value : NULL;
     struct km_record *record = &held->record;
     bool coarse = false;
-    launches->metrics = km_resize(launches->metrics, count + 1, sizeof *launches->metrics);
-    for (size_t i = 0; i < count; i++) {
-        settle(launches, &values[i].number);
+    record->metric_count = list_metrics(launches, values, count);
+    for (size_t i = 0; i < count; i++)
         coarse |= is_coarse(&values[i]);
-        if (values[i].number.value != 0 || !is_duration(values[i].name))
-            launches->metrics[record->metric_count++] =
-                (struct km_metric){values[i].name, values[i].number.value, values[i].text};
-    }
     record->metrics = launches->metrics;
     const struct km_sample sample = {launches->metrics, record->metric_count, NAN, false};
     km_sample_describe(&sample, &record->launch, &held->gpu);
@@ -322,6 +356,21 @@ struct km_held *km_launches_start(struct km_launches *launches)
     return held;
 }
 
+/* Most cells matter only until one has shown the decimal mark, and for a typical launch. */
+bool km_launches_add_row(struct km_launches *launches, const struct km_row *row,
+                         struct km_error *error)
+{
+    if (!add_cells(launches, row, true, error))
+        return false;
+    if (launches->held_count > 1 || (!launches->point && !launches->comma))
+        return add_cells(launches, row, false, error);
+    launches->row = row;
+    launches->held->record.complete = complete_launch;
+    launches->held->record.reader = launches;
+    release(launches);
+    return true;
+}
+
 bool km_launches_end_table(struct km_launches *launches, struct km_error *error)
 {
     if (*launches->doubt && launches->point && launches->comma)
@@ -353,9 +402,8 @@ void km_launches_add_notes(const struct km_launches *launches)
         km_profile_add_gap(profile, "%s: line %zu names no launch and is left out (%zu in all)",
                            file, launches->first_stray, launches->strays);
     if (launches->failed)
-        km_profile_add_note(profile,
-                            "%s: the profiler recorded nothing for %zu of its %zu launches", file,
-                            launches->failed, launches->count);
+        km_profile_add_gap(profile, "%s: the profiler recorded nothing for %zu of its %zu launches",
+                           file, launches->failed, launches->count);
     if (launches->odd_capability)
         km_profile_add_note(profile,
                             "%s: \"%.40s\" is not a compute capability; name the GPU with --device",

@@ -12,7 +12,17 @@ struct km_heading {
     const char *wrong_unit; /* NULL unless ncu never gives the metric in its unit */
     size_t slot;            /* one for each name */
     bool kept;
-    bool whole; /* its values are counts, which have no fractions */
+    bool needed;  /* for every launch, and not only for a typical one */
+    size_t line;  /* in the GUI's form, where its values are; else 0 */
+    bool is_list; /* its values, such as "0,1,2", only look like numbers */
+    bool whole;   /* its values are counts, which have no fractions */
+};
+
+/* The values of one launch, side by side. A heading may have no name. */
+struct km_row {
+    const char *const *cells;
+    const struct km_heading *headings;
+    size_t count, line;
 };
 
 /* A launch, or a summary of several, that is not yet in the profile. */
@@ -39,13 +49,14 @@ struct km_launches {
     struct km_index slots, labels;
     struct km_heading *headings; /* by number in `labels` */
     char *key;
-    size_t *positions;      /* in `values`, by slot */
-    bool point, comma;      /* the decimal marks that the table has shown */
-    char doubt[256];        /* the table's first number that reads two ways, and its place */
-    bool waiting;           /* a held launch has such a number, */
-    bool unsettled;         /* and not every one of those is a count */
-    struct km_device gpu;   /* that was described last */
-    int device, capability; /* of the launch before */
+    const struct km_row *row; /* whose other cells a typical launch needs */
+    size_t *positions;        /* in `values`, by slot */
+    bool point, comma;        /* the decimal marks that the table has shown */
+    char doubt[256];          /* the table's first number that reads two ways, and its place */
+    bool waiting;             /* a held launch has such a number, */
+    bool unsettled;           /* and not every one of those is a count */
+    struct km_device gpu;     /* that was described last */
+    int device, capability;   /* of the launch before */
     size_t count, failed, coarse, uneven;
     size_t strays, first_stray; /* rows that name no launch, and the line of the first */
     bool cut, rounded_shared;
@@ -71,6 +82,12 @@ bool km_launches_add(struct km_launches *launches, const struct km_heading *head
 /* The same for the minimum, maximum and average of a summary. */
 bool km_launches_add_summary(struct km_launches *launches, const struct km_heading *heading,
                              const char *const cells[3], size_t line, struct km_error *error);
+
+/*
+ * Gives the newest launch a row of cells, which is all that it has.
+ */
+bool km_launches_add_row(struct km_launches *launches, const struct km_row *row,
+                         struct km_error *error);
 
 /* Puts the rest of a table's launches in the profile. A table that follows may differ in locale. */
 bool km_launches_end_table(struct km_launches *launches, struct km_error *error);
