@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/results.h"
+#include "analysis/source.h"
 #include "model/profile/names.h"
 
 /* What the members of a group share. It is compared as bytes. */
@@ -85,6 +86,7 @@ struct km_result *km_kernels_merge(struct km_analysis *analysis,
         absorb(facts, members[i]->facts);
         merged->ranks_merged |= members[i]->facts->rank != members[0]->facts->rank;
     }
+    facts->listing = km_listings_merge(members, count, arena);
     km_model_result(analysis, merged);
     /* Each shape has its own counters, so no one point stands for them all. */
     if (merged->roofline && !facts->launch.block[0] && members[0]->facts->launch.block[0])

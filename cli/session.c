@@ -12,6 +12,7 @@
 #include "collector/run/command.h"
 #include "devices/catalogue.h"
 #include "formats/read.h"
+#include "formats/source_files.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "views/page/page.h"
@@ -74,11 +75,17 @@ bool session_read(struct session *session, const char *const *files, size_t file
 {
     const struct output_options *output = &session->options->output;
     profile->keep_raw = true;
+    /* What is saved does not depend on the command. */
+    const bool may_save = output->save || live;
+    profile->depth =
+        may_save && session->depth < KM_DEPTH_OFFSETS ? KM_DEPTH_OFFSETS : session->depth;
     profile->keep_instances = output->raw || output->save;
     bool ok = km_read_files(files, file_count, profile, &session->error);
     session_tell(session);
     ok = ok && (!live || run_program(session, profile));
     profile->incomplete |= profile->function_count && profile->note_count;
+    if (session->depth >= KM_DEPTH_LINES)
+        km_read_source_files(profile, NULL, 0);
     for (size_t i = 0; i < profile->note_count; i++)
         aside(session, "input", profile->notes[i]);
     return ok;

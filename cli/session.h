@@ -13,11 +13,12 @@ struct session {
     struct km_analysis analysis;
     struct document document;
     struct km_error error;
-    bool wants_details; /* --measure collects the counters behind details and findings too */
-    int status;         /* an exit status that outranks the command's own, or 0 */
-    bool interrupted;   /* SIGINT ended the program */
-    bool run_at_risk;   /* a live run has ended, and has not been saved */
-    bool must_keep;     /* it is to be saved even if its results are shown */
+    bool wants_details;  /* --measure collects the counters behind details and findings too */
+    enum km_depth depth; /* how far the command looks into machine code */
+    int status;          /* an exit status that outranks the command's own, or 0 */
+    bool interrupted;    /* SIGINT ended the program */
+    bool run_at_risk;    /* a live run has ended, and has not been saved */
+    bool must_keep;      /* it is to be saved even if its results are shown */
     bool shown;
     struct chosen_names chosen;
 };

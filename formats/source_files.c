@@ -9,9 +9,9 @@
 
 enum { LARGEST_FILE = 64 << 20 };
 
-struct km_path km_tidy_path(const char *path, size_t size)
+struct km_file_path km_tidy_path(const char *path, size_t size)
 {
-    struct km_path tidy;
+    struct km_file_path tidy;
     size_t length = 0;
     for (size_t at = 0, end = 0; at < size; at = ++end) {
         while (end < size && path[end] != '/' && path[end] != '\\')
@@ -36,7 +36,7 @@ static bool is_library(const char *path)
         "-linux/include/", "/cuda/include/",    "/usr/include/",  "/include/thrust/",
         "/include/cub/",   "/include/cutlass/", "/include/cute/", "/libcudacxx/",
         "/cccl/",          "/Kokkos_",          "/include/RAJA/", "/NVIDIA GPU Computing Toolkit/"};
-    const struct km_path tidy = km_tidy_path(path, strlen(path));
+    const struct km_file_path tidy = km_tidy_path(path, strlen(path));
     for (size_t i = 0; i < KM_COUNT(marks); i++)
         if (strstr(tidy.text, marks[i]))
             return true;
@@ -95,7 +95,7 @@ static bool read_text(struct km_file *file, const char *path, bool must_match,
 static void search(struct km_file *file, const char *const *folders, size_t count,
                    struct km_arena *arena)
 {
-    const struct km_path tidy = km_tidy_path(file->path, strlen(file->path));
+    const struct km_file_path tidy = km_tidy_path(file->path, strlen(file->path));
     for (const char *end = strchr(tidy.text, '/'); end; end = strchr(end + 1, '/'))
         for (size_t i = 0; i < count && (!file->is_library || strchr(end + 1, '/')); i++) {
             char *path = km_format("%s%s", folders[i], end);

@@ -5,12 +5,12 @@
 
 #include "model/profile/profile.h"
 
-struct km_path {
+struct km_file_path {
     char text[PATH_MAX];
 };
 
 /* A path in one spelling: a "/" before each part, and no "." or ".." among them. */
-struct km_path km_tidy_path(const char *path, size_t size);
+struct km_file_path km_tidy_path(const char *path, size_t size);
 
 /* The profile's one record of a file of its newest source. */
 const struct km_file *km_profile_file(struct km_profile *profile, const char *path, uint64_t size,

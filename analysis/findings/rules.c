@@ -4,6 +4,7 @@
 
 #include "analysis/findings/code.h"
 #include "analysis/findings/launch.h"
+#include "analysis/source.h"
 
 enum { MOST_PER_KERNEL = 3 };
 
@@ -23,21 +24,25 @@ static const struct rule {
     const char *code, *title;
     km_rule *gain;
     unsigned traits;
+    enum km_cost cost; /* with IN_CODE: what picks the line */
 } rules[] = {
     {"little_reuse", "Little reuse of loaded data", km_rule_little_reuse},
-    {"uncoalesced_access", "Uncoalesced global accesses", km_rule_uncoalesced, IN_CODE},
-    {"bank_conflicts", "Shared-memory bank conflicts", km_rule_bank_conflicts, IN_CODE},
-    {"fp64", "FP64 on a GPU that has little of it", km_rule_fp64, IN_CODE},
-    {"local_memory", "Spills or arrays in local memory", km_rule_local_memory, IN_CODE},
-    {"divergence", "Idle threads in warps", km_rule_divergence, IN_CODE},
-    {"unfused", "Unfused FP32 arithmetic", km_rule_unfused, IN_CODE},
+    {"uncoalesced_access", "Uncoalesced global accesses", km_rule_uncoalesced, IN_CODE,
+     KM_COST_EXCESS_SECTORS},
+    {"bank_conflicts", "Shared-memory bank conflicts", km_rule_bank_conflicts, IN_CODE,
+     KM_COST_EXCESS_WAVEFRONTS},
+    {"fp64", "FP64 on a GPU that has little of it", km_rule_fp64, IN_CODE, KM_COST_FP64},
+    {"local_memory", "Spills or arrays in local memory", km_rule_local_memory, IN_CODE,
+     KM_COST_LOCAL},
+    {"divergence", "Idle threads in warps", km_rule_divergence, IN_CODE, KM_COST_IDLE_THREADS},
+    {"unfused", "Unfused FP32 arithmetic", km_rule_unfused, IN_CODE, KM_COST_UNFUSED},
     {"small_grid", "The grid is too small", km_rule_small_grid},
     {"tail", "A part-filled last wave", km_rule_tail},
     {"idle_sms", "SMs are idle", km_rule_idle_sms, CAUSE | IN_CALLER},
     {"achieved_occupancy", "Far fewer warps than the launch allows", km_rule_achieved_occupancy,
      CAUSE},
     {"low_occupancy", "Too few warps to hide latency", km_rule_low_occupancy},
-    {"stalls", "Warps stall", km_rule_stalls, IN_CODE | SYMPTOM},
+    {"stalls", "Warps stall", km_rule_stalls, IN_CODE | SYMPTOM, KM_COST_SAMPLES},
     {"short_launches", "Many short launches", km_rule_short_launches, IN_CALLER},
 };
 
@@ -56,6 +61,24 @@ static bool is_from_library(const char *name)
     return false;
 }
 
+/* "f.cu:42", "f.cu:42 and 47" or "f.cu:42 and other lines"; NULL if the input does not know. */
+static const char *place_of(const struct rule *rule, const struct km_subject *s)
+{
+    double share;
+    struct km_culprit lines[2];
+    km_find_culprits(s->kernel->facts->listing, rule->cost,
+                     rule->cost == KM_COST_SAMPLES ? km_leading_stall(&s->typical, &share) : NULL,
+                     lines);
+    const struct km_place first = lines[0].place;
+    const struct km_place second = lines[1].place;
+    if (!first.file)
+        return NULL;
+    const char *more = lines[0].share < 0.5 ? " and other lines" : "";
+    if (lines[1].share >= 0.25 && second.file->path == first.file->path)
+        more = km_findings_text(s->findings, " and %d", second.line);
+    return km_findings_text(s->findings, "%s:%d%s", km_file_name(first.file), first.line, more);
+}
+
 static struct km_finding apply(const struct rule *rule, const struct km_subject *s)
 {
     const struct km_result *kernel = s->kernel;
@@ -72,6 +95,8 @@ static struct km_finding apply(const struct rule *rule, const struct km_subject 
                          "other sizes, or another layout or data type.";
         finding.needs_source = false;
     }
+    if (gain >= LEAST_GAIN && finding.needs_source)
+        finding.place = place_of(rule, s);
     return finding;
 }
 

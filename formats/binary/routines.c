@@ -13,7 +13,7 @@ enum { FORMAT_PAYLOAD = 4, INFO_ANNOTATIONS = 0x55, ANNOTATION_SPILL = 1 };
 /* An old cubin's e_version is its toolkit's. Those before 12.6 do not mark spills. */
 enum { FIRST_MARKING_TOOLKIT = 126, NEW_LAYOUT = 8 };
 
-enum { LONGEST_NAME = 1 << 16 };
+enum { MOST_HELPERS = 64 };
 
 /* What is needed only while a cubin is opened. */
 struct sections {
@@ -96,7 +96,9 @@ static struct km_routine *holder(const struct km_routines *routines,
     return &routines->items[sections->routine_numbers[symbol->st_shndx] - 1];
 }
 
-static void read_addresses(struct km_routines *routines, const struct sections *sections)
+/* A helper's symbol is "$kernel$__cuda_sm20_div_rn_f64_full", or starts with "$__internal". */
+static void read_symbols(struct km_routines *routines, struct sections *sections,
+                         struct km_profile *profile)
 {
     const size_t count = sections->symbols ? sections->symbols->d_size / sizeof(GElf_Sym) : 0;
     for (size_t i = 0; i < count; i++) {
@@ -105,8 +107,14 @@ static void read_addresses(struct km_routines *routines, const struct sections *
         const char *name = routine && symbol.st_value
                                ? elf_strptr(routines->elf, sections->symbol_names, symbol.st_name)
                                : NULL;
-        if (name && strncmp(name, routine->name, LONGEST_NAME) == 0)
+        if (!name || !sections->budget || !afford(sections, strlen(name)))
+            continue;
+        const char *helper = strstr(name, "$__cuda_");
+        if (strcmp(name, routine->name) == 0)
             routine->address = symbol.st_value;
+        else if (helper && routine->helper_count < MOST_HELPERS)
+            *KM_APPEND(routine->helpers, routine->helper_count) = (struct km_helper){
+                km_profile_text(profile, helper + 1), symbol.st_value, symbol.st_size};
     }
 }
 
@@ -206,7 +214,7 @@ void km_routines_open(struct km_routines *routines, char *bytes, size_t size,
         routines->known_marks = KM_IS_FP64 | KM_IS_LOCAL | (marks_spills ? KM_IS_SPILL : 0);
     sections.routine_numbers = km_alloc(sections.count, sizeof(size_t));
     read_sections(routines, &sections);
-    read_addresses(routines, &sections);
+    read_symbols(routines, &sections, profile);
     if (sections.lines && profile->depth >= KM_DEPTH_LINES)
         read_lines(routines, &sections, profile);
     free(sections.routine_numbers);
@@ -214,6 +222,8 @@ void km_routines_open(struct km_routines *routines, char *bytes, size_t size,
 
 void km_routines_close(struct km_routines *routines)
 {
+    for (size_t i = 0; routines->items && i < routines->count; i++)
+        free(routines->items[i].helpers);
     free(routines->items);
     free(routines->lines.stretches);
     km_index_free(&routines->names);
@@ -248,6 +258,12 @@ void km_routine_describe(const struct km_routines *routines, const struct km_rou
     if (stretch) {
         instruction->place = stretch->place;
         instruction->origin = stretch->origin;
+    }
+    for (size_t i = 0; i < routine->helper_count; i++) {
+        const struct km_helper *helper = &routine->helpers[i];
+        const uint64_t base = helper->start >= routine->address ? routine->address : 0;
+        if (base + instruction->offset - helper->start < helper->size)
+            instruction->helper = helper->name;
     }
     if (bytes) {
         memcpy(instruction->bytes, bytes, KM_INSTRUCTION_BYTES);
@@ -297,15 +313,6 @@ void km_routine_list(const struct km_routines *routines, const struct km_routine
     listing->has_lines |= routine->stretch_count > 0;
 }
 
-const struct km_listing *km_listing_keep(struct km_listing *listing, struct km_profile *profile)
-{
-    struct km_listing *kept = km_arena_copy(&profile->arena, listing, 1, sizeof *kept);
-    kept->instructions = km_arena_copy(&profile->arena, listing->instructions, listing->count,
-                                       sizeof *listing->instructions);
-    free(listing->instructions);
-    return kept;
-}
-
 void km_list_kernels(char *bytes, size_t size, struct km_functions *kernels,
                      struct km_profile *profile)
 {
@@ -318,7 +325,7 @@ void km_list_kernels(char *bytes, size_t size, struct km_functions *kernels,
         struct km_listing listing = {0};
         if (routine)
             km_routine_list(&routines, routine, kernel->mangled, &listing);
-        kernel->code.listing = km_listing_keep(&listing, profile);
+        kernel->code.listing = km_listing_keep(&listing, &profile->arena);
     }
     km_routines_close(&routines);
 }

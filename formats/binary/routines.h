@@ -6,6 +6,12 @@
 #include "formats/binary/contents.h"
 #include "formats/binary/line_table.h"
 
+/* Code that the compiler appended to a function, such as the slow path of a division. */
+struct km_helper {
+    const char *name; /* the profile's */
+    uint64_t start, size;
+};
+
 /* A ".text" section. It includes the subroutines that the compiler gave its function. */
 struct km_routine {
     const char *name; /* in the cubin, not cleaned */
@@ -15,6 +21,8 @@ struct km_routine {
     const Elf_Data *notes; /* the compiler's, or NULL */
     const struct km_stretch *stretches;
     size_t stretch_count;
+    struct km_helper *helpers;
+    size_t helper_count;
 };
 
 /* It borrows the cubin's bytes. */
@@ -47,9 +55,6 @@ void km_routine_describe(const struct km_routines *routines, const struct km_rou
 /* Appends to a listing, whose array is on the heap, the routine's instructions that have marks. */
 void km_routine_list(const struct km_routines *routines, const struct km_routine *routine,
                      const char *function, struct km_listing *listing);
-
-/* Moves a listing and its array into the profile. */
-const struct km_listing *km_listing_keep(struct km_listing *listing, struct km_profile *profile);
 
 /* Gives the kernels of a cubin their listings. */
 void km_list_kernels(char *bytes, size_t size, struct km_functions *kernels,

@@ -123,7 +123,7 @@ static void name_spans(struct km_listings *listings, const char *mangled)
 void km_listings_locate(struct km_listings *listings, uint64_t process, uint64_t reference,
                         const char *mangled)
 {
-    if (!listings->tallied_count)
+    if (!listings->tallied_count && listings->modules.profile->depth < KM_DEPTH_BINARIES)
         return;
     listings->module = km_modules_open(&listings->modules, process, reference);
     for (struct pb_field instance; pb_next(&listings->function_addresses, &instance);)
@@ -239,7 +239,7 @@ void km_listings_add(struct km_listings *listings, size_t kernel)
     while (listings->draft_count <= kernel)
         (void)KM_APPEND(listings->drafts, listings->draft_count);
     struct km_draft *draft = &listings->drafts[kernel];
-    draft->listing.launches++;
+    draft->listing.launches += listings->tallied_count > 0;
     for (size_t i = 0; i < listings->span_count; i++)
         add_function(listings, draft, &listings->spans[i]);
     for (size_t i = 0; i < listings->tallied_count; i++)
@@ -251,8 +251,8 @@ void km_listings_finish(struct km_listings *listings)
     struct km_profile *profile = listings->modules.profile;
     for (size_t i = 0; i < listings->draft_count; i++) {
         struct km_draft *draft = &listings->drafts[i];
-        if (draft->listing.launches)
-            profile->kernels[i].listing = km_listing_keep(&draft->listing, profile);
+        if (draft->listing.launches || draft->listing.architecture)
+            profile->kernels[i].listing = km_listing_keep(&draft->listing, &profile->arena);
         km_index_free(&draft->spots);
         km_index_free(&draft->functions);
     }

@@ -19,7 +19,7 @@ static void add_files(struct km_modules *modules, struct pb_message files)
     for (struct pb_field file; pb_next(&files, &file);) {
         const struct pb_message path = pb_find(file.inner, FILE_PATH).inner;
         const struct pb_message content = pb_find(file.inner, FILE_TEXT).inner;
-        const struct km_path tidy = km_tidy_path((const char *)path.at, pb_size(path));
+        const struct km_file_path tidy = km_tidy_path((const char *)path.at, pb_size(path));
         size_t count = modules->paths.count;
         if (pb_size(content) &&
             km_index_add(&modules->paths, tidy.text, strlen(tidy.text)) == count)
@@ -145,7 +145,7 @@ static void give_texts(const struct km_modules *modules)
     struct km_profile *profile = modules->profile;
     for (size_t i = modules->first_file; i < profile->file_keys.count; i++) {
         struct km_file *file = profile->files[i];
-        const struct km_path tidy = km_tidy_path(file->path, strlen(file->path));
+        const struct km_file_path tidy = km_tidy_path(file->path, strlen(file->path));
         const size_t number = km_index_find(&modules->paths, tidy.text, strlen(tidy.text));
         if (number != KM_NOT_FOUND)
             km_file_set_text(file, (const char *)modules->texts[number].at,

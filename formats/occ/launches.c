@@ -69,8 +69,7 @@ void km_occ_write_launches(struct km_occ_writer *writer, const struct km_kernel 
         write_sample(writer, "typical", &kernel->typical);
 }
 
-/* NULL, and a fault, before the file's first. */
-static struct km_kernel *newest_kernel(struct km_occ_reader *reader, const char *kind)
+struct km_kernel *km_occ_newest_kernel(struct km_occ_reader *reader, const char *kind)
 {
     struct km_profile *profile = reader->profile;
     if (profile->kernel_count == reader->first_kernel)
@@ -80,7 +79,7 @@ static struct km_kernel *newest_kernel(struct km_occ_reader *reader, const char 
 
 void km_occ_read_durations(struct km_occ_reader *reader, const struct km_node *object)
 {
-    struct km_kernel *kernel = newest_kernel(reader, "durations");
+    struct km_kernel *kernel = km_occ_newest_kernel(reader, "durations");
     const char *packed = km_occ_text(reader, object, "ns");
     for (double ns; km_occ_unpack(reader, "ns", &packed, &ns);)
         km_occ_add_duration(reader, kernel, ns);
@@ -136,7 +135,7 @@ static struct km_sample read_sample(struct km_occ_reader *reader, const struct k
 void km_occ_read_counted(struct km_occ_reader *reader, const struct km_node *object)
 {
     const struct km_sample sample = read_sample(reader, object);
-    struct km_kernel *kernel = newest_kernel(reader, "counted");
+    struct km_kernel *kernel = km_occ_newest_kernel(reader, "counted");
     if (kernel)
         km_profile_add_sample(reader->profile, kernel, &sample);
 }
@@ -144,7 +143,7 @@ void km_occ_read_counted(struct km_occ_reader *reader, const struct km_node *obj
 void km_occ_read_typical(struct km_occ_reader *reader, const struct km_node *object)
 {
     const struct km_sample sample = read_sample(reader, object);
-    struct km_kernel *kernel = newest_kernel(reader, "typical");
+    struct km_kernel *kernel = km_occ_newest_kernel(reader, "typical");
     if (kernel)
         km_profile_keep_typical(reader->profile, kernel, &sample);
 }

@@ -14,3 +14,6 @@ void km_occ_read_durations(struct km_occ_reader *reader, const struct km_node *o
 void km_occ_read_layout(struct km_occ_reader *reader, const struct km_node *object);
 void km_occ_read_counted(struct km_occ_reader *reader, const struct km_node *object);
 void km_occ_read_typical(struct km_occ_reader *reader, const struct km_node *object);
+
+/* The kernel that a record of that kind belongs to. NULL, and a fault, before the file's first. */
+struct km_kernel *km_occ_newest_kernel(struct km_occ_reader *reader, const char *kind);

@@ -7,6 +7,7 @@
 #include "formats/occ/document.h"
 #include "formats/occ/kernel.h"
 #include "formats/occ/launches.h"
+#include "formats/occ/listing.h"
 #include "formats/occ/occ.h"
 #include "formats/occ/query.h"
 #include "formats/occ/source.h"
@@ -58,6 +59,7 @@ static const struct {
     {"counted", km_occ_read_counted},
     {"typical", km_occ_read_typical},
     {"layout", km_occ_read_layout},
+    {"listing", km_occ_read_listing},
     {"function", read_function},
     {"query", km_occ_read_query},
     {"source", km_occ_read_source},

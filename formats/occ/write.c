@@ -1,6 +1,7 @@
 #include "formats/occ/device.h"
 #include "formats/occ/kernel.h"
 #include "formats/occ/launches.h"
+#include "formats/occ/listing.h"
 #include "formats/occ/occ.h"
 #include "formats/occ/query.h"
 #include "formats/occ/source.h"
@@ -33,6 +34,7 @@ static void write_kernel(struct km_occ_writer *writer, const struct km_kernel *k
     km_occ_write_kernel(&writer->json, kernel, declared);
     km_occ_end(writer);
     km_occ_write_launches(writer, kernel);
+    km_occ_write_listing(writer, kernel->listing);
 }
 
 static void write_function(struct km_occ_writer *writer, const struct km_function *function)

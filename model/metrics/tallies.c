@@ -1,7 +1,9 @@
 #include "model/metrics/tallies.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "model/metrics/registry.h"
 #include "support/text.h"
 
 /* After the present name come those of Nsight Compute 2020.3 to 2021.1, and of 2020.2. */
@@ -37,4 +39,21 @@ enum km_tally km_tally_of(const char *metric, const char **stall)
             if (strcmp(metric, spellings[tally][i]) == 0)
                 return (enum km_tally)tally;
     return KM_TALLIES;
+}
+
+/* Samples and counters spell a reason alike, but for two. */
+const struct km_stall *km_sampled_stall(const char *reason)
+{
+    static const char *const others[][2] = {{"no_instructions", "no_instruction"},
+                                            {"warpgroup_arrive", "gmma"}};
+    char part[64];
+    for (size_t i = 0; i < KM_COUNT(others); i++)
+        reason = strcmp(reason, others[i][0]) == 0 ? others[i][1] : reason;
+    snprintf(part, sizeof part, "_stalled_%s_per_", reason);
+    for (const struct km_registry_row *row = km_registry; row->name; row++) {
+        const int number = row->quantity - KM_Q_STALL;
+        if (number >= 0 && number < KM_STALL_REASONS && strstr(row->name, part))
+            return &km_stalls[number];
+    }
+    return NULL;
 }

@@ -1,8 +1,17 @@
 #include "model/profile/listing.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "model/profile/kernel.h"
+
+const char *km_file_name(const struct km_file *file)
+{
+    const char *name = file->path;
+    for (const char *slash; (slash = strpbrk(name, "/\\"));)
+        name = slash + 1;
+    return name;
+}
 
 int km_listing_stall(struct km_listing *listing, const char *reason)
 {
@@ -13,4 +22,13 @@ int km_listing_stall(struct km_listing *listing, const char *reason)
             return i;
     }
     return KM_UNKNOWN;
+}
+
+const struct km_listing *km_listing_keep(struct km_listing *listing, struct km_arena *arena)
+{
+    struct km_listing *kept = km_arena_copy(arena, listing, 1, sizeof *kept);
+    kept->instructions =
+        km_arena_copy(arena, listing->instructions, listing->count, sizeof *listing->instructions);
+    free(listing->instructions);
+    return kept;
 }

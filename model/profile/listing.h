@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/memory.h"
+
 /* A source file, as a line table names it. */
 struct km_file {
     const char *path;         /* equal paths are equal pointers */
@@ -14,6 +16,9 @@ struct km_file {
     bool changed;    /* the text is from a file of another size, so its lines may have moved */
     bool is_library; /* a header of the toolkit or of a template library */
 };
+
+/* The last part of its path, which may be one of Windows. */
+const char *km_file_name(const struct km_file *file);
 
 struct km_place {
     const struct km_file *file; /* NULL if no table gives a line */
@@ -45,6 +50,7 @@ enum km_instruction_mark { KM_IS_SPILL = 1, KM_IS_LOCAL = 2, KM_IS_FP64 = 4 };
 struct km_instruction {
     const char *function;   /* its symbol; NULL for an address outside the kernel's module */
     const char *mnemonic;   /* NULL if unknown */
+    const char *helper;     /* a routine that the compiler added, such as a division's; or NULL */
     struct km_place place;  /* the user's line: of inlined code, the outermost call of theirs */
     struct km_place origin; /* the line that was inlined there, or else the same */
     uint32_t offset;
@@ -68,6 +74,9 @@ struct km_listing {
 
 /* The number of a reason for stalls, which is added if new. KM_UNKNOWN if there is no room. */
 int km_listing_stall(struct km_listing *listing, const char *reason);
+
+/* Moves a listing, whose array is on the heap, into an arena. */
+const struct km_listing *km_listing_keep(struct km_listing *listing, struct km_arena *arena);
 
 /* How far a reader goes into the code that a file holds. Each step includes those before it. */
 enum km_depth {

@@ -1,0 +1,164 @@
+#include "views/recompiled.h"
+
+#include "support/text.h"
+#include "views/describe.h"
+
+static const struct column columns[] = {KERNEL_COLUMNS,
+                                        {"Block", "block", KM_UNIT_TEXT, COLUMN_IF_VARIED},
+                                        {"Cap", NULL, KM_UNIT_COUNT},
+                                        {NULL, "cap", KM_UNIT_COUNT},
+                                        {NULL, "compiles", KM_UNIT_COUNT, COLUMN_FLAG},
+                                        {"Registers", "registers", KM_UNIT_COUNT},
+                                        {"Spills", "spill_bytes", KM_UNIT_CAPACITY},
+                                        {"Blocks/SM", "blocks_per_sm", KM_UNIT_COUNT},
+                                        {"Occupancy", "occupancy", KM_UNIT_PERCENT},
+                                        {NULL, "free", KM_UNIT_COUNT, COLUMN_FLAG},
+                                        {NULL, "error"},
+                                        {"Result", NULL, KM_UNIT_TEXT, COLUMN_IF_KNOWN}};
+
+static const char *outcome_of(const struct km_build *build, bool gains, bool is_free)
+{
+    if (build->complaint)
+        return "does not compile";
+    if (!build->cap)
+        return "";
+    if (!gains)
+        return "gains nothing";
+    return is_free ? "free" : "spills";
+}
+
+static void add_rows(struct document *document, struct table *table, const struct km_view *view,
+                     const struct km_trials *trials, const struct km_trial *trial)
+{
+    const struct km_result *kernel = trial->kernel;
+    const struct km_build *plain = &trials->builds[trial->first];
+    for (const struct km_build *build = plain; build < plain + trial->count; build++) {
+        const struct km_occupancy occupancy = km_build_occupancy(kernel, build);
+        const bool gains = build->cap && occupancy.blocks_per_sm > kernel->occupancy.blocks_per_sm;
+        const bool is_free = gains && build->code.spill_bytes <= plain->code.spill_bytes;
+        const bool known = !build->complaint && kernel->has_occupancy;
+        const char *error =
+            build->complaint ? document_text(document, "%s", build->complaint) : NULL;
+        add_kernel_row(table, view->analysis, kernel,
+                       (struct cell[]){
+                           text_cell(describe_dimensions(document, kernel->facts->launch.block)),
+                           build->cap ? count_cell(build->cap) : text_cell("none"),
+                           count_cell(build->cap ? build->cap : KM_UNKNOWN),
+                           count_cell(!error),
+                           count_cell(error ? KM_UNKNOWN : build->launch.registers),
+                           count_cell(error ? KM_UNKNOWN : build->code.spill_bytes),
+                           count_cell(known ? occupancy.blocks_per_sm : KM_UNKNOWN),
+                           number_cell(known ? occupancy.theoretical : NAN),
+                           count_cell(is_free),
+                           text_cell(error),
+                           marked(text_cell(outcome_of(build, gains, is_free)),
+                                  is_free ? MARK_GOOD : MARK_NONE),
+                       });
+    }
+}
+
+/* __launch_bounds__ overrules -maxrregcount, and nvcc refuses it beside __maxnreg__. */
+static const char *how_to_set(struct document *document, const struct km_kernel *kernel,
+                              bool is_triton, int cap)
+{
+    if (is_triton)
+        return document_text(document, "Launch it with maxnreg=%d.", cap);
+    if (km_kernel_bound(kernel))
+        return document_text(document, "Replace its __launch_bounds__ with __maxnreg__(%d).", cap);
+    return document_text(document, "Declare it with __maxnreg__(%d).", cap);
+}
+
+static void advise(struct document *document, const struct km_view *view,
+                   const struct km_trials *trials, const struct km_trial *trial)
+{
+    const struct km_result *kernel = trial->kernel;
+    const struct km_build *plain = &trials->builds[trial->first];
+    const struct km_build *free_build = km_free_build(trials, trial);
+    const struct km_build *best = free_build ? free_build : km_cheapest_build(trials, trial);
+    const char *name = describe_kernel(document, view->analysis, kernel);
+    const bool is_triton = km_text_equal(
+        view->analysis->profile->sources[kernel->facts->source].format, KM_TRITON_FORMAT);
+    const int now = kernel->occupancy.blocks_per_sm;
+    const int then = best ? km_build_occupancy(kernel, best).blocks_per_sm : 0;
+    struct block *said = NULL;
+    if (plain->complaint)
+        said = document_record(document, LIST_REFUSALS, "ptx_refused", kernel,
+                               "%s: ptxas refuses its PTX: %s", name, plain->complaint);
+    else if (free_build)
+        said = document_record(document, LIST_ADVICE, "free_cap", kernel,
+                               "%s: a cap of %d is free. An SM then holds %d block%s instead of "
+                               "%d, with no %sspills. %s",
+                               name, best->cap, then, plural(then), now,
+                               plain->code.spill_bytes ? "more " : "",
+                               how_to_set(document, kernel->facts, is_triton, best->cap));
+    else if (best)
+        said = document_record(document, LIST_ADVICE, "costly_cap", kernel,
+                               "%s: no cap is free. The cheapest is %d, which gives %d block%s "
+                               "instead of %d and adds %d bytes of spills. %s",
+                               name, best->cap, then, plural(then), now,
+                               best->code.spill_bytes - plain->code.spill_bytes,
+                               how_to_set(document, kernel->facts, is_triton, best->cap));
+    else if (trial->count > 1)
+        said = document_record(document, LIST_ADVICE, "no_cap", kernel,
+                               "%s: ptxas cannot meet any cap that would gain a block.", name);
+    if (said)
+        said->kind = BLOCK_LINE;
+}
+
+/* Caveats */
+
+static const struct km_trial *trial_of(const struct km_result *kernel,
+                                       const struct km_trials *trials)
+{
+    for (size_t i = 0; i < trials->count; i++)
+        if (trials->items[i].kernel == kernel)
+            return &trials->items[i];
+    return NULL;
+}
+
+static bool lacks_ptx(const struct km_result *kernel, const void *trials)
+{
+    (void)trials;
+    return !km_result_ptx(kernel);
+}
+
+static bool needs_no_cap(const struct km_result *kernel, const void *trials)
+{
+    const struct km_trial *trial = trial_of(kernel, trials);
+    return trial && trial->count == 1 && kernel->has_occupancy;
+}
+
+static bool differs(const struct km_result *kernel, const void *context)
+{
+    const struct km_trials *trials = context;
+    const struct km_trial *trial = trial_of(kernel, trials);
+    const struct km_build *plain = trial ? &trials->builds[trial->first] : NULL;
+    return plain && !plain->complaint && plain->launch.registers != kernel->facts->launch.registers;
+}
+
+void describe_trials(struct document *document, const struct km_view *view,
+                     const struct km_trials *trials)
+{
+    const bool for_people = document->audience.people;
+    struct table *table = NULL;
+    if (!for_people || trials->build_count > trials->count)
+        table = document->data = document_part(document, NULL, "At each register cap", "recompiled",
+                                               columns, KM_COUNT(columns));
+    for (const struct km_trial *trial = trials->items; trial < trials->items + trials->count;
+         trial++)
+        if (!for_people || trial->count > 1)
+            add_rows(document, table, view, trials, trial);
+    for (size_t i = 0; i < trials->count; i++)
+        advise(document, view, trials, &trials->items[i]);
+    note_kernels(document, view, needs_no_cap, trials, "needs_no_cap",
+                 "fewer registers would gain no block, so no cap was tried.");
+    note_kernels(document, view, lacks_ptx, trials, "no_ptx", "there is no PTX to compile again.");
+    note_kernels(document, view, differs, trials, "other_ptxas",
+                 "without a cap, this ptxas uses another number of registers than the binary has. "
+                 "Put the ptxas of your build first on the PATH.");
+    if (trials->build_count > trials->count)
+        document_record(document, LIST_CAVEATS, "caps_untimed", NULL,
+                        "Spills are the bytes of the stores and loads in the code, however often "
+                        "they run. More blocks are not always faster, so time the cap that you "
+                        "choose.");
+}
