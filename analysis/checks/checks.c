@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/checks/prediction.h"
 #include "devices/catalogue.h"
 #include "model/device.h"
 #include "model/metrics/counters.h"
@@ -77,5 +78,6 @@ struct km_checks km_run_checks(const struct km_view *view)
         km_check_paper(&checks, kernel, kernel->gpu);
         km_check_launch(&checks, kernel);
     }
+    km_check_predictions(&checks, view);
     return checks;
 }

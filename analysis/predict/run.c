@@ -1,0 +1,185 @@
+#include "analysis/predict/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/device.h"
+#include "model/unknown.h"
+
+/* What is the same for every target. */
+struct inputs {
+    const struct km_view *view;
+    struct km_device *gpus;    /* by the analysis's devices */
+    struct km_demand *demands; /* by the view's kernels */
+};
+
+static void set_launch(const struct km_query *query, int number, struct km_target *target)
+{
+    const struct km_override *set = query->launch;
+    struct km_sweep sweeps[KM_SWEPT_AXES];
+    int values[KM_SWEPT_AXES];
+    km_query_sweeps(query, sweeps);
+    for (int axis = KM_SWEPT_AXES; axis-- > 0; number /= km_sweep_steps(&sweeps[axis]))
+        values[axis] =
+            sweeps[axis].first + number % km_sweep_steps(&sweeps[axis]) * sweeps[axis].step;
+    const int flat[] = {values[KM_SWEPT_BLOCK], 1, 1};
+    if (set[KM_SET_BLOCK].given)
+        memcpy(target->block, sweeps[KM_SWEPT_BLOCK].step ? flat : set[KM_SET_BLOCK].dimensions,
+               sizeof flat);
+    target->registers = set[KM_SET_REGISTERS].given ? values[KM_SWEPT_REGISTERS] : 0;
+    target->has_shared = set[KM_SET_SHARED].given;
+    target->has_dynamic_shared = set[KM_SET_DYNAMIC_SHARED].given;
+    target->shared_bytes = values[KM_SWEPT_SHARED];
+}
+
+struct km_target *km_targets_of(const struct km_query *query, const struct km_target *clocks,
+                                struct km_arena *arena, size_t *count)
+{
+    const size_t launches = (size_t)fmin(km_query_launches(query), KM_MOST_TARGETS + 1);
+    *count = launches * (query->device_count ? query->device_count : 1);
+    struct km_target *targets = km_arena_alloc(arena, *count, sizeof *targets);
+    for (size_t i = 0; i < *count; i++) {
+        struct km_target *target = &targets[i];
+        *target = *clocks;
+        set_launch(query, (int)(i % launches), target);
+        target->device = query->device_count ? &query->devices[i / launches] : NULL;
+        /* With nothing else to ask, the question is how fast it runs outside the profiler. */
+        const bool asks =
+            target->sm_hz > 0 || target->dram_hz > 0 || km_target_changes_launch(target);
+        target->nominal_clocks = target->device || !asks;
+    }
+    return targets;
+}
+
+static bool check_target(struct km_analysis *analysis, const struct km_target *target,
+                         struct km_error *error)
+{
+    const struct km_device *device = target->device;
+    if (!device)
+        return true;
+    const char *lacking = !device->sm_count                      ? "SM count"
+                          : !(device->sm_hz + target->sm_hz > 0) ? "clock"
+                          : !km_known(km_nominal_roofs(device).bandwidth[KM_DRAM])
+                              ? "DRAM bandwidth"
+                          : target->dram_hz > 0 && !(device->dram_hz > 0) ? "memory clock"
+                                                                          : NULL;
+    return !lacking ||
+           km_refuse(analysis, "bare_target", error,
+                     "%s has no %s, so no time can be predicted on it", device->id, lacking);
+}
+
+static bool is_communication(const struct km_result *kernel)
+{
+    return km_kernel_activity(kernel->facts->name) == KM_COMMUNICATION;
+}
+
+static struct km_prediction predict_row(const struct inputs *inputs, size_t row,
+                                        const struct km_target *target)
+{
+    const struct km_result *kernel = inputs->view->groups[row].kernel;
+    const struct km_device *gpu = &inputs->gpus[kernel->facts->device];
+    if (is_communication(kernel))
+        return (struct km_prediction){kernel, .forecast = {NAN, NAN, NAN},
+                                      .doubts = 1U << KM_DOUBT_COMMUNICATION};
+    return km_predict_kernel(kernel, &inputs->demands[row], gpu, target);
+}
+
+/* The kernels' errors mostly share their causes, so their intervals add up. */
+static struct km_projection predict_target(const struct inputs *inputs,
+                                           const struct km_target *target)
+{
+    const struct km_view *view = inputs->view;
+    struct km_projection projection = {target, .complete = true};
+    double by_bound[KM_BOUNDS] = {0};
+    projection.rows = km_arena_alloc(&view->analysis->arena, view->count, sizeof *projection.rows);
+    for (size_t i = 0; i < view->count; i++) {
+        projection.rows[i] = predict_row(inputs, i, target);
+        const struct km_forecast *forecast = &projection.rows[i].forecast;
+        const struct km_result *kernel = view->groups[i].kernel;
+        const double launches = (double)kernel->seconds.launches;
+        if (!km_known(forecast->seconds)) {
+            projection.complete &= !(kernel->seconds.total > 0) || is_communication(kernel);
+            continue;
+        }
+        projection.covered += km_or_zero(kernel->seconds.total);
+        projection.seconds += launches * forecast->seconds;
+        projection.low += launches * forecast->low;
+        projection.high += launches * forecast->high;
+        by_bound[forecast->bound] += launches * forecast->seconds;
+    }
+    for (enum km_bound bound = 0; bound < KM_BOUNDS; bound++)
+        projection.bound = by_bound[bound] > projection.seconds / 2 ? bound : projection.bound;
+    if (!(projection.covered > 0))
+        projection.seconds = projection.low = projection.high = NAN;
+    return projection;
+}
+
+/* Kernels that overlap shorten the run by less than their own gain. */
+static void find_spans(const struct km_profile *profile, struct km_projections *projections)
+{
+    const double gpus = km_positive((double)profile->timeline_count);
+    double exposed = 0;
+    double all_kernels = 0;
+    projections->span = projections->idle = 0 / gpus;
+    for (size_t i = 0; i < profile->timeline_count; i++) {
+        projections->span += profile->timelines[i].span / gpus;
+        projections->idle += profile->timelines[i].idle / gpus;
+        exposed += profile->timelines[i].exposed[KM_KERNELS] / gpus;
+    }
+    projections->transfers = projections->span - projections->idle - exposed;
+    for (size_t i = 0; profile->timeline_count && i < profile->kernel_count; i++)
+        if (km_kernel_activity(profile->kernels[i].name) == KM_KERNELS)
+            all_kernels += km_or_zero(km_kernel_times(&profile->kernels[i]).total);
+    for (struct km_projection *it = projections->items;
+         it < projections->items + projections->count; it++)
+        it->run_seconds = km_only_if(it->complete, projections->span - (it->covered - it->seconds) *
+                                                                           exposed / all_kernels);
+}
+
+static int fastest_first(const void *a, const void *b)
+{
+    const struct km_projection *ours = a;
+    const struct km_projection *theirs = b;
+    const double gain = km_or_zero(ours->covered / ours->seconds);
+    const double other = km_or_zero(theirs->covered / theirs->seconds);
+    if (ours->covered != theirs->covered)
+        return ours->covered < theirs->covered ? 1 : -1;
+    if (gain != other)
+        return gain < other ? 1 : -1;
+    return (ours->target > theirs->target) - (ours->target < theirs->target);
+}
+
+bool km_predict_run(const struct km_view *view, const struct km_target *targets, size_t count,
+                    struct km_projections *projections, struct km_error *error)
+{
+    static const struct km_target nominal = {.nominal_clocks = true};
+    struct km_analysis *analysis = view->analysis;
+    struct km_arena *arena = &analysis->arena;
+    if (count > KM_MOST_TARGETS || count * view->count > KM_MOST_PREDICTIONS)
+        return km_refuse(analysis, "many_sweeps", error,
+                         "that is more than %d targets, or more than %d predictions",
+                         KM_MOST_TARGETS, KM_MOST_PREDICTIONS);
+    for (size_t i = 0; i < count; i++)
+        if (!check_target(analysis, &targets[i], error))
+            return false;
+
+    struct inputs inputs = {view,
+                            km_arena_alloc(arena, analysis->device_count, sizeof *inputs.gpus),
+                            km_alloc(view->count, sizeof *inputs.demands)};
+    *projections = (struct km_projections){
+        view, km_arena_alloc(arena, count, sizeof *projections->items), count};
+    for (size_t i = 0; i < analysis->device_count; i++)
+        inputs.gpus[i] = km_device_for_prediction(&analysis->devices[i]);
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        inputs.demands[i] = km_demand_of(kernel);
+        projections->measured += is_communication(kernel) ? 0 : km_or_zero(kernel->seconds.total);
+    }
+    for (size_t i = 0; i < count; i++)
+        projections->items[i] = predict_target(&inputs, &targets[i]);
+    projections->nominal = predict_target(&inputs, &nominal);
+    find_spans(analysis->profile, projections);
+    qsort(projections->items, count, sizeof *projections->items, fastest_first);
+    free(inputs.demands);
+    return true;
+}
