@@ -1,5 +1,6 @@
 #include "cli/chart_options.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +81,8 @@ static bool parse_range(const struct option_spec *spec, const char *text, void *
 
 #define FIELD(name) offsetof(struct chart_options, name)
 
+static const char *const marker_sizes[] = {"auto", "equal", "time", NULL};
+
 static const struct option_spec specs[] = {
     {"plot", "FILE", "Draw a chart: .svg, .pdf, .png, .eps, .gp, or - for the terminal; repeatable",
      parse_texts, FIELD(files)},
@@ -87,8 +90,18 @@ static const struct option_spec specs[] = {
      parse_choice, FIELD(style), .choices = km_style_names},
     {"greyscale", NULL, "Draw without colour", parse_switch, FIELD(greyscale)},
     {"title", "TEXT", "A title above the chart", parse_text, FIELD(title)},
-    {"top", "N", "Only the first N kernels, in a chart and in the table of roofline or report",
-     parse_top, FIELD(choices.top), 1, 500},
+    {"top", "N", "Only the first N kernels, in a table and in a chart", parse_top,
+     FIELD(choices.top), 1, 1000000000},
+    {"instructions", NULL,
+     "The instruction roofline, with its memory walls, in place of that of FLOPs", parse_switch,
+     FIELD(choices.instructions)},
+    {"series", NULL,
+     "Join the files, or the kernels of one file, by arrows as versions of one program",
+     parse_switch, FIELD(choices.series)},
+    {"overlay", NULL, "Draw several GPUs on one roofline, or on one set of occupancy curves",
+     parse_switch, FIELD(choices.overlay)},
+    {"markers", "SIZE", "The roofline's markers: equal, time, or auto for equal in a paper's style",
+     parse_choice, FIELD(choices.markers), .choices = marker_sizes},
     {"levels", "LIST", "The roofline's memory levels: dram,l2,l1 or all", parse_levels,
      FIELD(choices.levels)},
     {"precisions", "LIST", "The roofline's compute roofs, such as fp32,tensor_fp16, or all",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/option.h"
-#include "views/chart.h"
+#include "views/chart/bars.h"
 
 extern const struct option_group chart_group;
 

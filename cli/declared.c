@@ -13,6 +13,8 @@ struct declaration {
     char name[1024];
     struct km_counts counts;
     double seconds;
+    struct km_device gpu;
+    bool names_gpu;
     bool bare_time; /* it was typed with no unit */
 };
 
@@ -48,6 +50,10 @@ static bool parse_pair(char *pair, bool timed, struct declaration *declaration,
             key);
     if (strcasecmp(key, "precision") == 0)
         return parse_precision(km_text_trim(pair), &counts->precision, error);
+    if (timed && (strcasecmp(key, "device") == 0 || strcasecmp(key, "gpu") == 0)) {
+        declaration->names_gpu = true;
+        return km_device_load(km_text_trim(pair), &declaration->gpu, error);
+    }
     for (size_t i = 0; i < KM_COUNT(keys) - !timed; i++) {
         if (strcasecmp(key, keys[i].key) != 0)
             continue;
@@ -58,7 +64,7 @@ static bool parse_pair(char *pair, bool timed, struct declaration *declaration,
                km_fail_at(error, "%s", key);
     }
     return km_fail(error, "\"%s\" is not one of flops, bytes, l2, l1, %sprecision", key,
-                   timed ? "time, " : "");
+                   timed ? "time, device, " : "");
 }
 
 static bool parse_declaration(const char *text, bool timed, struct declaration *declaration,
@@ -117,16 +123,17 @@ static int gpu_index(struct km_profile *profile, const struct km_device *gpu)
 bool add_points(const struct texts *points, const struct km_device *gpu, struct km_profile *profile,
                 struct km_error *error)
 {
-    if (!profile->device_count && !gpu)
-        return km_fail(
-            error,
-            "--point needs the GPU that it was measured on; add --device, such as --device a100");
+    const bool has_gpu = profile->device_count || gpu;
     struct km_record record = km_blank_record();
-    record.device = gpu ? gpu_index(profile, gpu) : 0;
     km_profile_add_source(profile, "--point", KM_TYPED_FORMAT);
     for (size_t i = 0; i < points->count; i++) {
         struct declaration point;
         parse_declaration(points->items[i], true, &point, error);
+        if (!has_gpu && !point.names_gpu)
+            return km_fail(error, "--point needs the GPU that it was measured on; add --device, "
+                                  "such as --device a100, or device=a100 to the point");
+        const struct km_device *own = point.names_gpu ? &point.gpu : gpu;
+        record.device = own ? gpu_index(profile, own) : 0;
         record.name = point.name;
         if (point.bare_time)
             tell("--point %s: a time with no unit is in seconds; write 0.8ms for milliseconds",

@@ -30,8 +30,10 @@ static struct audience audience_of(const struct options *options)
 {
     const int format = options->output.format;
     const bool whole = format == FORMAT_JSON || format == FORMAT_HTML;
+    const struct km_style style = km_style_at(options->chart.style);
+    const int table_width = style.paper ? (int)(style.width / (0.5 * style.font)) : 0;
     return (struct audience){format != FORMAT_CSV && format != FORMAT_JSON,
-                             whole ? 0 : (size_t)options->chart.choices.top, hint_for};
+                             whole ? 0 : (size_t)options->chart.choices.top, hint_for, table_width};
 }
 
 static int run(const struct command *command, int count, char **words)
@@ -46,6 +48,7 @@ static int run(const struct command *command, int count, char **words)
     } else {
         names_add_rank(&options, &session.chosen);
         session.document.audience = audience_of(&options);
+        options.chart.words = options.output.format == FORMAT_TEXT ? stdout : stderr;
         status = command->run(&session);
         session_rescue(&session);
     }

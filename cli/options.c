@@ -142,6 +142,8 @@ static const struct option_spec input_specs[] = {
      parse_text, INPUT(process)},
     {"range", "PATTERN", "Only kernels launched inside these NVTX ranges or annotations",
      parse_text, INPUT(range)},
+    {"rename", "OLD=NEW", "Show a kernel, or the run in a file, under another name; repeatable",
+     parse_texts, INPUT(renames)},
     {0}};
 
 #define LAUNCH(member) offsetof(struct launch_options, member)
@@ -178,7 +180,7 @@ static const struct option_spec advice_specs[] = {
 static const struct option_spec count_specs[] = {
     {"point", "NAME:COUNTS",
      "A kernel typed in: flops=F,bytes=B,time=T per launch, and optionally precision=P, l2=B, "
-     "l1=B; repeatable",
+     "l1=B, device=D; repeatable",
      parse_texts, offsetof(struct count_options, points)},
     {"expect", "KERNEL:COUNTS",
      "Paper counts for a measured kernel: flops=F,bytes=B, and optionally precision=P; repeatable",

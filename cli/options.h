@@ -5,7 +5,7 @@
 #include "cli/live/measure.h"
 
 struct input_options {
-    struct texts devices, kernels;
+    struct texts devices, kernels, renames;
     const char *process, *range;
 };
 

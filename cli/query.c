@@ -1,10 +1,12 @@
 #include "cli/query.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/declared.h"
 #include "model/device.h"
 #include "support/pattern.h"
+#include "support/text.h"
 
 static bool load_devices(const char *const *names, size_t count, struct km_arena *arena,
                          struct km_query *query, struct km_error *error)
@@ -26,6 +28,29 @@ static bool check_pattern(const char *option, const char *text, struct km_error 
     return sound || km_fail_at(error, "%s", option);
 }
 
+/* A kernel's name may have "=" in it, so the last one counts. */
+static bool parse_renames(const struct texts *texts, struct km_arena *arena, struct km_query *query,
+                          struct km_error *error)
+{
+    struct km_rename *renames = km_arena_alloc(arena, texts->count, sizeof *renames);
+    query->renames = renames;
+    query->rename_count = texts->count;
+    for (size_t i = 0; i < texts->count; i++) {
+        char *clean = km_text_clean(texts->items[i], strlen(texts->items[i]));
+        char *old = km_arena_format(arena, "%s", clean);
+        char *equals = strrchr(old, '=');
+        free(clean);
+        if (equals) {
+            *equals = '\0';
+            renames[i] = (struct km_rename){km_text_trim(old), km_text_trim(equals + 1)};
+        }
+        if (!equals || !*renames[i].old || !*renames[i].new)
+            return km_fail(error, "--rename %.80s: write it as OLD=NEW, such as sgemm_kernel=Tiled",
+                           texts->items[i]);
+    }
+    return true;
+}
+
 bool query_from_options(const struct options *options, enum km_device_use use,
                         struct km_arena *arena, struct km_query *query, struct km_error *error)
 {
@@ -43,6 +68,7 @@ bool query_from_options(const struct options *options, enum km_device_use use,
     return check_pattern("--process", input->process, error) &&
            check_pattern("--range", input->range, error) &&
            check_pattern("--raw", options->output.raw, error) &&
+           parse_renames(&input->renames, arena, query, error) &&
            check_points(&options->counts.points, error) &&
            parse_expectations(&options->counts.expectations, arena, query, error) &&
            load_devices(input->devices.items, input->devices.count, arena, query, error);

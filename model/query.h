@@ -43,6 +43,11 @@ struct km_expectation {
     struct km_counts counts;
 };
 
+/* Another name for the kernels, or for the run, that `old` names. Both texts are clean. */
+struct km_rename {
+    const char *old, *new;
+};
+
 /* A query's devices always fill in what the input leaves out of its own GPU. They may also: */
 enum km_device_use {
     KM_DESCRIBE,
@@ -61,6 +66,8 @@ struct km_query {
     struct km_override launch[KM_LAUNCH_PARTS]; /* with KM_CHECK or KM_CHECK_CODE */
     const struct km_expectation *expectations;
     size_t expectation_count;
+    const struct km_rename *renames;
+    size_t rename_count;
 };
 
 bool km_query_checks_launches(const struct km_query *query);

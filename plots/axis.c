@@ -7,6 +7,7 @@
 
 double km_axis_share(const struct km_axis *axis, double value)
 {
+    value /= axis->unit > 0 ? axis->unit : 1;
     if (axis->log)
         return log(value / axis->min) / log(axis->max / axis->min);
     return (value - axis->min) / (axis->max - axis->min);
@@ -30,10 +31,12 @@ struct km_axis km_decimal_axis(double min, double max, double most_ticks, const 
     return (struct km_axis){.min = min, .max = max, .step = step, .title = title};
 }
 
-struct km_axis km_binary_axis(double min, double max, double most_ticks, const char *title)
+struct km_axis km_binary_axis(double min, double max, double unit, double most_ticks,
+                              const char *title)
 {
-    const double step = exp2(ceil(log2((max - min) / most_ticks)));
-    return (struct km_axis){.min = min, .max = max, .step = step, .title = title};
+    const double step = exp2(ceil(log2(fmax((max - min) / most_ticks, 1))));
+    return (struct km_axis){min / unit, max / unit, .step = step / unit, .title = title,
+                            .unit = unit};
 }
 
 struct km_axis km_log_axis(double min, double max, double most_ticks, const char *title)

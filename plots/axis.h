@@ -10,17 +10,19 @@ struct km_axis {
     bool grid;         /* a faint line at each tick */
     bool unlabelled;   /* the panel to the left has the numbers */
     const char *title; /* a y axis may have none */
+    double unit;       /* the value that 1 on the axis stands for; 0 means 1 */
 };
 
-/* How far along the axis a value lies, from 0 to 1; and the reverse. */
+/* How far along the axis a value lies, from 0 to 1; and the number on the axis at that share. */
 double km_axis_share(const struct km_axis *axis, double value);
 double km_axis_value(const struct km_axis *axis, double share);
 
 /* A linear axis with at most `most_ticks` steps, each 1, 2 or 5 times a power of ten. */
 struct km_axis km_decimal_axis(double min, double max, double most_ticks, const char *title);
 
-/* The same with steps that are powers of two. */
-struct km_axis km_binary_axis(double min, double max, double most_ticks, const char *title);
+/* The same with steps that are powers of two, for whole values that it shows in `unit`s. */
+struct km_axis km_binary_axis(double min, double max, double unit, double most_ticks,
+                              const char *title);
 
 struct km_axis km_log_axis(double min, double max, double most_ticks, const char *title);
 

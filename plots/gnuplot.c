@@ -10,6 +10,7 @@
 #include "plots/font.h"
 #include "plots/quote.h"
 #include "plots/script.h"
+#include "plots/script_cells.h"
 #include "support/text.h"
 
 /*

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "plots/font.h"
+#include "support/text.h"
 
 /* A terminal puts things in the middle of cells. */
 static double snap(double position, double cell)
@@ -21,9 +22,10 @@ static double page_right(const struct km_sheet *sheet)
 static double add_heading(struct km_sheet *sheet, const struct km_frame *frame, struct km_box room)
 {
     const struct km_style *style = &sheet->style;
-    const struct km_label name = {KM_PAGE, frame->name ? frame->name : "", .colour = KM_INK,
-                                  .bold = true};
-    struct km_label details = {KM_PAGE, frame->details ? frame->details : "", .colour = KM_MUTED};
+    const struct km_lettering name = {KM_PAGE, frame->name ? frame->name : "", .colour = KM_INK,
+                                      .bold = true};
+    struct km_lettering details = {KM_PAGE, frame->details ? frame->details : "",
+                                   .colour = KM_MUTED};
     const double both = KM_BOLD_WIDTH * km_font_width(style, name.text) + style->font +
                         km_font_width(style, details.text);
     const double bottom = km_sheet_paragraph(sheet, name, room);
@@ -43,7 +45,7 @@ void km_layout_heading(struct km_sheet *sheet, const char *name, const char *det
 static void add_y_title(struct km_sheet *sheet, const struct km_panel *panel)
 {
     const struct km_style *style = &sheet->style;
-    struct km_label title = {KM_PAGE, panel->y.title, .colour = KM_INK};
+    struct km_lettering title = {KM_PAGE, panel->y.title, .colour = KM_INK};
     if (style->terminal) {
         title.at = (struct km_xy){0, panel->box.top - style->line};
     } else {
@@ -109,7 +111,7 @@ int km_layout_row(struct km_sheet *sheet, const struct km_row *row)
             add_y_title(sheet, &panel);
         struct km_box room = panel.box;
         room.top = panel.box.bottom + 1.5 * style->line + style->gap / 3;
-        const struct km_label title = {KM_PAGE, panel.x.title, .align = KM_CENTRE, KM_INK};
+        const struct km_lettering title = {KM_PAGE, panel.x.title, .align = KM_CENTRE, KM_INK};
         sheet->height = fmax(sheet->height, km_sheet_paragraph(sheet, title, room) + style->gap);
     }
     if (style->columns > 1 && row->left == 0)
@@ -126,7 +128,16 @@ double km_layout_panel_width(const struct km_sheet *sheet, size_t columns)
 
 void km_legend_add(struct km_legend *legend, struct km_swatch swatch)
 {
-    legend->swatches[legend->count++] = swatch;
+    for (struct km_swatch *old = legend->swatches; old < legend->swatches + legend->count; old++) {
+        if (!km_text_equal(old->text, swatch.text))
+            continue;
+        if (old->kind == KM_SWATCH_MARK && swatch.kind == KM_SWATCH_LINE)
+            *old = (struct km_swatch){old->text, KM_SWATCH_LINE, swatch.pen, old->marker,
+                                      .marked = true};
+        return;
+    }
+    if (legend->count < KM_COUNT(legend->swatches))
+        legend->swatches[legend->count++] = swatch;
 }
 
 static double swatch_width(const struct km_style *style, const struct km_swatch *swatch)
@@ -141,18 +152,16 @@ static void add_swatch(struct km_sheet *sheet, const struct km_swatch *swatch, s
     const struct km_style *style = &sheet->style;
     const double em = style->font;
     const double end = at.x + swatch_width(style, swatch) - em / 2;
-    if (swatch->kind == KM_SWATCH_MARK)
+    if (swatch->kind == KM_SWATCH_MARK || swatch->marked)
         km_sheet_mark(sheet, (struct km_mark){KM_PAGE,
-                                              {at.x + 0.35 * em, at.y},
-                                              swatch->shape,
+                                              {at.x + (swatch->marked ? 1 : 0.35) * em, at.y},
+                                              swatch->marker,
                                               (swatch->minor ? 0.18 : 0.29) * em,
                                               swatch->pen.colour,
                                               swatch->hollow,
                                               swatch->minor});
-    else if (swatch->kind == KM_SWATCH_LINE)
-        km_sheet_line(
-            sheet,
-            (struct km_line){KM_PAGE, at, {end - style->cell, at.y}, swatch->pen, swatch->arrow});
+    if (swatch->kind == KM_SWATCH_LINE)
+        km_sheet_line(sheet, (struct km_line){KM_PAGE, at, {end - style->cell, at.y}, swatch->pen});
     else if (swatch->kind == KM_SWATCH_TILE)
         km_sheet_tile(sheet, (struct km_tile){KM_PAGE,
                                               {at.x, at.y - 0.35 * em, end, at.y + 0.35 * em},
@@ -167,12 +176,14 @@ void km_layout_legend(struct km_sheet *sheet, const struct km_legend *legend)
     for (size_t i = 0; i < legend->count; i++) {
         const struct km_swatch *swatch = &legend->swatches[i];
         const double lead = swatch_width(style, swatch);
-        const double width = lead + km_font_width(style, swatch->text);
+        const char *text = km_font_shorten(style, swatch->text,
+                                           page_right(sheet) - sheet->indent - lead, &sheet->arena);
+        const double width = lead + km_font_width(style, text);
         if (i > 0 && at.x + width > page_right(sheet))
             at = (struct km_xy){sheet->indent, at.y + style->line};
         add_swatch(sheet, swatch, at);
-        km_sheet_label(
-            sheet, (struct km_label){KM_PAGE, swatch->text, {at.x + lead, at.y}, .colour = KM_INK});
+        km_sheet_label(sheet,
+                       (struct km_lettering){KM_PAGE, text, {at.x + lead, at.y}, .colour = KM_INK});
         at.x += width + style->font;
     }
     if (legend->count)
@@ -203,12 +214,12 @@ static void add_key_entry(struct km_sheet *sheet, const struct km_key_entry *ent
     const struct km_style *style = &sheet->style;
     const char *name = km_font_shorten(style, entry->name, widths->name, &sheet->arena);
     at.x += widths->number;
-    km_sheet_label(sheet, (struct km_label){KM_PAGE, entry->number, at, KM_RIGHT, entry->colour,
-                                            .bold = true});
+    km_sheet_label(sheet, (struct km_lettering){KM_PAGE, entry->number, at, KM_RIGHT, entry->colour,
+                                                .bold = true});
     at.x += style->font / 2;
-    km_sheet_label(sheet, (struct km_label){KM_PAGE, name, at, KM_LEFT, KM_INK});
+    km_sheet_label(sheet, (struct km_lettering){KM_PAGE, name, at, KM_LEFT, KM_INK});
     at.x += widths->name + style->font + widths->value;
-    km_sheet_label(sheet, (struct km_label){KM_PAGE, entry->value, at, KM_RIGHT, KM_MUTED});
+    km_sheet_label(sheet, (struct km_lettering){KM_PAGE, entry->value, at, KM_RIGHT, KM_MUTED});
 }
 
 void km_layout_key(struct km_sheet *sheet, const struct km_key_entry *entries, size_t count)
@@ -235,9 +246,34 @@ void km_layout_key(struct km_sheet *sheet, const struct km_key_entry *entries, s
     sheet->height += (double)rows * style->line + style->gap;
 }
 
-void km_layout_note(struct km_sheet *sheet, const char *text)
+void km_layout_note(struct km_sheet *sheet, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    const struct km_lettering note = {KM_PAGE, km_text_vformat(&sheet->arena, format, arguments),
+                                      .colour = KM_MUTED};
+    va_end(arguments);
     const struct km_box room = {sheet->indent, sheet->height, page_right(sheet)};
-    sheet->height =
-        km_sheet_paragraph(sheet, (struct km_label){KM_PAGE, text, .colour = KM_MUTED}, room);
+    if (sheet->style.paper)
+        sheet->caption = km_sheet_join(sheet, sheet->caption, " ", note.text);
+    else
+        sheet->height = km_sheet_paragraph(sheet, note, room);
+}
+
+void km_name_list_add(struct km_sheet *sheet, struct km_name_list *list, const char *name)
+{
+    const struct km_style *style = &sheet->style;
+    if (list->count++ < (size_t)style->names / 2)
+        list->text = km_sheet_join(sheet, list->text ? list->text : "", "; ",
+                                   km_font_shorten(style, name, 20 * style->font, &sheet->arena));
+}
+
+void km_layout_omitted(struct km_sheet *sheet, const char *reason, const struct km_name_list *list)
+{
+    const size_t most = (size_t)sheet->style.names / 2;
+    if (list->count > most)
+        km_layout_note(sheet, "Not drawn (%s): %s; and %zu more.", reason, list->text,
+                       list->count - most);
+    else if (list->count)
+        km_layout_note(sheet, "Not drawn (%s): %s.", reason, list->text);
 }

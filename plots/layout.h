@@ -31,16 +31,18 @@ struct km_swatch {
     const char *text;
     enum km_swatch_kind kind;
     struct km_pen pen; /* its colour also serves a mark or a tile */
-    enum km_shape shape;
-    bool hollow, minor, arrow;
+    enum km_marker marker;
+    bool hollow, minor;
+    bool marked; /* a line with the marker on it */
     char glyph;
 };
 
 struct km_legend {
-    struct km_swatch swatches[24];
+    struct km_swatch swatches[40];
     size_t count;
 };
 
+/* A text is listed once, and a line joins the mark that has its text. */
 void km_legend_add(struct km_legend *legend, struct km_swatch swatch);
 void km_layout_legend(struct km_sheet *sheet, const struct km_legend *legend);
 
@@ -52,4 +54,16 @@ struct km_key_entry {
 /* What the numbers on a chart stand for, in as many columns as fit. */
 void km_layout_key(struct km_sheet *sheet, const struct km_key_entry *entries, size_t count);
 
-void km_layout_note(struct km_sheet *sheet, const char *text);
+/* A sentence under the chart or, in a paper's style, in its caption. */
+KM_PRINTF(2) void km_layout_note(struct km_sheet *sheet, const char *format, ...);
+
+/* The first few of some names, and how many there are. It starts zeroed. */
+struct km_name_list {
+    const char *text;
+    size_t count;
+};
+
+void km_name_list_add(struct km_sheet *sheet, struct km_name_list *list, const char *name);
+
+/* The note "Not drawn (REASON): a; b; and 3 more.", unless the list is empty. */
+void km_layout_omitted(struct km_sheet *sheet, const char *reason, const struct km_name_list *list);

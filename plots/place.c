@@ -42,7 +42,7 @@ static struct km_xy snapped(const struct km_style *style, struct km_xy centre, d
 }
 
 /* Half the size of a label, with the air that it needs. */
-static struct km_xy half_size(const struct km_style *style, const struct km_label *label)
+static struct km_xy half_size(const struct km_style *style, const struct km_lettering *label)
 {
     const double width = km_font_width(style, label->text);
     if (style->terminal)
@@ -53,7 +53,7 @@ static struct km_xy half_size(const struct km_style *style, const struct km_labe
                           0.61 * style->font};
 }
 
-static struct km_obstacle text_box(const struct km_style *style, const struct km_label *label,
+static struct km_obstacle text_box(const struct km_style *style, const struct km_lettering *label,
                                    struct km_xy half)
 {
     const double angle = label->degrees * M_PI / 180;
@@ -114,7 +114,7 @@ void km_placer_init(struct km_placer *placer, struct km_sheet *sheet, int panel)
     *placer = (struct km_placer){sheet, panel};
     for (size_t i = 0; i < sheet->line_count; i++) {
         const struct km_line *line = &sheet->lines[i];
-        if (line->panel == panel)
+        if (line->panel == panel && !line->minor)
             block(placer, segment(LINE, line->from, line->to, line->pen.weight * style->stroke));
     }
     for (size_t i = 0; i < sheet->path_count; i++) {
@@ -171,7 +171,7 @@ static bool crosses_line(const struct km_placer *placer, const struct km_obstacl
     return toll(placer, box, lines, 1) > 0;
 }
 
-static void put(struct km_placer *placer, struct km_label label, const struct km_obstacle *box)
+static void put(struct km_placer *placer, struct km_lettering label, const struct km_obstacle *box)
 {
     label.panel = placer->panel;
     label.at = box->centre;
@@ -180,7 +180,7 @@ static void put(struct km_placer *placer, struct km_label label, const struct km
     block(placer, with_air(placer, *box));
 }
 
-bool km_place_at(struct km_placer *placer, struct km_label label)
+bool km_place_at(struct km_placer *placer, struct km_lettering label)
 {
 
     const struct km_style *style = &placer->sheet->style;
@@ -223,8 +223,8 @@ static void cut(struct km_sheet *sheet, size_t index, const double shares[2])
 }
 
 /* The label may also break lighter lines, but none that it could be taken to belong to. */
-static bool place_in_line(struct km_placer *placer, struct km_label label, struct km_obstacle box,
-                          double weight)
+static bool place_in_line(struct km_placer *placer, struct km_lettering label,
+                          struct km_obstacle box, double weight)
 {
     struct km_sheet *sheet = placer->sheet;
     if (!is_free(placer, &box))
@@ -246,7 +246,7 @@ static bool place_in_line(struct km_placer *placer, struct km_label label, struc
 }
 
 /* `on` is the point of the line that the label is to be by. */
-static bool place_on_side(struct km_placer *placer, struct km_label label, struct km_xy on,
+static bool place_on_side(struct km_placer *placer, struct km_lettering label, struct km_xy on,
                           struct km_xy lift, enum side side, double weight)
 {
     static const double ups[SIDES] = {1, 1.42, 2.2, -1, 0};
@@ -263,7 +263,7 @@ static bool place_on_side(struct km_placer *placer, struct km_label label, struc
                            : km_place_at(placer, label);
 }
 
-bool km_place_along(struct km_placer *placer, struct km_label label, const struct km_line *line,
+bool km_place_along(struct km_placer *placer, struct km_lettering label, const struct km_line *line,
                     double share, bool only_above)
 {
     const struct km_style *style = &placer->sheet->style;
@@ -306,7 +306,7 @@ struct candidate {
 
 struct search {
     const struct km_placer *placer;
-    struct km_label label;
+    struct km_lettering label;
     struct km_xy half;
     enum km_reach reach;
     struct candidate best;
@@ -396,7 +396,7 @@ static void search_around(struct search *search, const struct km_mark *mark, dou
     }
 }
 
-bool km_place_by(struct km_placer *placer, struct km_label label, const struct km_mark *marks,
+bool km_place_by(struct km_placer *placer, struct km_lettering label, const struct km_mark *marks,
                  size_t count, enum km_reach reach)
 {
     struct km_sheet *sheet = placer->sheet;

@@ -25,13 +25,13 @@ void km_placer_restore(struct km_placer *placer, struct km_placer_state state);
 /* Each of these adds the label to the sheet, or returns false and adds nothing. */
 
 /* Just where the label says. It must be centred, and crosses no line. */
-bool km_place_at(struct km_placer *placer, struct km_label label);
+bool km_place_at(struct km_placer *placer, struct km_lettering label);
 
 /*
  * Along a line that runs from left to right, as near as can be to `share` of the way along it:
  * above it, else below it, else in a gap cut out of it.
  */
-bool km_place_along(struct km_placer *placer, struct km_label label, const struct km_line *line,
+bool km_place_along(struct km_placer *placer, struct km_lettering label, const struct km_line *line,
                     double share, bool only_above);
 
 enum km_reach {
@@ -41,5 +41,5 @@ enum km_reach {
 };
 
 /* By one of the markers, the first for preference. */
-bool km_place_by(struct km_placer *placer, struct km_label label, const struct km_mark *marks,
+bool km_place_by(struct km_placer *placer, struct km_lettering label, const struct km_mark *marks,
                  size_t count, enum km_reach reach);

@@ -19,10 +19,17 @@ void km_quote(FILE *script, const char *text, bool for_svg)
     bool escaped = false;
     fputc('"', script);
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        /* The SVG driver acts on "&#x" and "\U+" in text, but passes a character reference on. */
-        if (for_svg && (*at == '&' || *at == '\\')) {
+        /* The SVG driver acts on "&#x" and "\U+" in text, but passes a character reference on. It
+         * leaves ">" alone, which XML forbids after "]]". */
+        if (for_svg && strchr("&\\>", *at)) {
             fprintf(script, "&#x%x;", *at);
             escaped = false;
+            continue;
+        }
+        /* XML has no U+FFFE or U+FFFF. */
+        if (at[0] == 0xef && at[1] == 0xbf && at[2] >= 0xbe) {
+            fputs("\ufffd", script);
+            at += 2;
             continue;
         }
         /* gnuplot 6 turns "\U+0041" into "A" on any terminal, unless a word joiner parts it. */

@@ -139,7 +139,7 @@ static void put_line(const struct writer *writer, const struct km_line *line)
     put_note(writer, line->note);
 }
 
-static void put_label(const struct writer *writer, const struct km_label *label)
+static void put_label(const struct writer *writer, const struct km_lettering *label)
 {
     static const char *const aligns[] = {"left", "center", "right"};
     FILE *script = writer->script;
@@ -162,13 +162,12 @@ static void put_disc(const struct writer *writer, const struct km_mark *mark, do
     static const struct {
         int type;
         double scales[2]; /* for the area of a circle, in cairo and in SVG */
-    } shapes[] = {[KM_CIRCLE] = {7, {1, 1}},
-                  [KM_SQUARE] = {5, {0.84, 0.84}},
-                  [KM_DIAMOND] = {13, {1.2, 0.86}},
-                  [KM_TRIANGLE] = {9, {1.15, 0.95}}};
+    } shapes[] = {[KM_CIRCLE] = {7, {1, 1}},        [KM_SQUARE] = {5, {0.84, 0.84}},
+                  [KM_DIAMOND] = {13, {1.2, 0.86}}, [KM_TRIANGLE] = {9, {1.15, 0.95}},
+                  [KM_WEDGE] = {11, {1.15, 0.95}},  [KM_PENTAGON] = {15, {1.15, 1.1}}};
     put_place(writer, "", mark->at, " ");
     fprintf(writer->script, " %.3f %d 0x%06x",
-            radius * shapes[mark->shape].scales[writer->for_svg] / 3, shapes[mark->shape].type,
+            radius * shapes[mark->marker].scales[writer->for_svg] / 3, shapes[mark->marker].type,
             colour);
     put_note(writer, colour == KM_PAPER ? NULL : mark->note);
 }
@@ -208,6 +207,20 @@ static void put_tiles(const struct writer *writer)
     fputs("END\n", writer->script);
 }
 
+/* gnuplot takes quadratic time over arrows that are set one by one. */
+static void put_crowd_lines(const struct writer *writer)
+{
+    const struct km_sheet *sheet = writer->sheet;
+    fputs("$links << END\n", writer->script);
+    for (const struct km_line *line = sheet->lines; line < sheet->lines + sheet->line_count; line++)
+        if (line->panel == writer->index && line->minor) {
+            put_place(writer, "", line->from, " ");
+            put_place(writer, "\n", line->to, " ");
+            fputs("\n\n", writer->script);
+        }
+    fputs("END\n", writer->script);
+}
+
 static void put_curve(const struct writer *writer, size_t number)
 {
     const struct km_path *path = &writer->sheet->paths[number];
@@ -231,6 +244,9 @@ static void put_plot(const struct writer *writer)
     FILE *script = writer->script;
     bool tiles = false;
     bool marks = false;
+    bool links = false;
+    for (size_t i = 0; i < sheet->line_count; i++)
+        links |= sheet->lines[i].panel == writer->index && sheet->lines[i].minor;
     for (size_t i = 0; i < sheet->tile_count; i++)
         tiles |= sheet->tiles[i].panel == writer->index;
     for (size_t i = 0; i < sheet->mark_count; i++)
@@ -242,8 +258,14 @@ static void put_plot(const struct writer *writer)
             put_curve(writer, i);
     if (marks)
         put_marks(writer);
+    if (links)
+        put_crowd_lines(writer);
 
     fputs("plot NaN", script);
+    if (links) {
+        fputs(", \\\n    $links with lines", script);
+        put_pen(writer, &(struct km_pen){KM_FAINT, 1});
+    }
     /* A border of the tile's own colour hides the seams between neighbours. */
     if (tiles)
         fprintf(script,
@@ -272,7 +294,7 @@ static void put_panel(const struct writer *writer)
         if (sheet->paths[i].panel == writer->index && sheet->paths[i].filled)
             put_area(writer, &sheet->paths[i]);
     for (size_t i = 0; i < sheet->line_count; i++)
-        if (sheet->lines[i].panel == writer->index)
+        if (sheet->lines[i].panel == writer->index && !sheet->lines[i].minor)
             put_line(writer, &sheet->lines[i]);
     fputs("\n# Text\n", writer->script);
     for (size_t i = 0; i < sheet->label_count; i++)

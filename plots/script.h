@@ -8,8 +8,5 @@
 /* All but the choice of a terminal, on which `lw 1` must be 1 pt and `ps 1` a radius of 3 pt. */
 void km_script_write(FILE *script, const struct km_sheet *sheet, bool for_svg);
 
-/* The same for the dumb terminal, from a sheet in km_terminal_style(). */
-void km_script_write_cells(FILE *script, const struct km_sheet *sheet);
-
 /* The range, scale and ticks of the axis named 'x' or 'y'. */
 void km_script_axis(FILE *script, const struct km_axis *axis, char name, bool plain);

@@ -1,9 +1,12 @@
+#include "plots/script_cells.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "plots/font.h"
 #include "plots/quote.h"
 #include "plots/script.h"
+#include "support/index.h"
 
 /* The dumb terminal counts rows from the bottom, and sets no text in row 0. */
 static void put_cell(FILE *script, const struct km_sheet *sheet, const char *before,
@@ -62,11 +65,11 @@ static void put_tile(FILE *script, const struct km_sheet *sheet, const struct km
 
 static void put_mark(FILE *script, const struct km_sheet *sheet, const struct km_mark *mark)
 {
-    static const char *const glyphs[][2] = {[KM_CIRCLE] = {"\u25cf", "\u25cb"},
-                                            [KM_SQUARE] = {"\u25a0", "\u25a1"},
-                                            [KM_DIAMOND] = {"\u25c6", "\u25c7"},
-                                            [KM_TRIANGLE] = {"\u25b2", "\u25b3"}};
-    put_text(script, sheet, mark->minor ? "\u00b7" : glyphs[mark->shape][mark->hollow], mark->at);
+    static const char *const glyphs[][2] = {
+        [KM_CIRCLE] = {"\u25cf", "\u25cb"},  [KM_SQUARE] = {"\u25a0", "\u25a1"},
+        [KM_DIAMOND] = {"\u25c6", "\u25c7"}, [KM_TRIANGLE] = {"\u25b2", "\u25b3"},
+        [KM_WEDGE] = {"\u25bc", "\u25bd"},   [KM_PENTAGON] = {"\u2605", "\u2606"}};
+    put_text(script, sheet, mark->minor ? "\u00b7" : glyphs[mark->marker][mark->hollow], mark->at);
 }
 
 static void put_items(FILE *script, const struct km_sheet *sheet)
@@ -74,16 +77,26 @@ static void put_items(FILE *script, const struct km_sheet *sheet)
     for (size_t i = 0; i < sheet->tile_count; i++)
         put_tile(script, sheet, &sheet->tiles[i]);
     for (size_t i = 0; i < sheet->line_count; i++)
-        put_line(script, sheet, sheet->lines[i].from, sheet->lines[i].to, &sheet->lines[i].pen);
+        if (!sheet->lines[i].minor)
+            put_line(script, sheet, sheet->lines[i].from, sheet->lines[i].to, &sheet->lines[i].pen);
     for (size_t i = 0; i < sheet->path_count; i++) {
         const struct km_path *path = &sheet->paths[i];
         for (size_t j = 1; j < path->count && !path->filled; j++)
             put_line(script, sheet, path->points[j - 1], path->points[j], &path->pen);
     }
-    for (size_t i = 0; i < sheet->mark_count; i++)
-        put_mark(script, sheet, &sheet->marks[i]);
+    /* A crowd has far more markers than there are cells. */
+    struct km_index taken = {0};
+    for (const struct km_mark *mark = sheet->marks; mark < sheet->marks + sheet->mark_count;
+         mark++) {
+        const long cell[] = {(long)(mark->at.x / sheet->style.cell),
+                             (long)(mark->at.y / sheet->style.line)};
+        const size_t count = taken.count;
+        if (km_index_add(&taken, cell, sizeof cell) == count || !mark->minor)
+            put_mark(script, sheet, mark);
+    }
+    km_index_free(&taken);
     for (size_t i = 0; i < sheet->label_count; i++) {
-        const struct km_label *label = &sheet->labels[i];
+        const struct km_lettering *label = &sheet->labels[i];
         const double x =
             label->at.x - km_font_width(&sheet->style, label->text) * (int)label->align / 2;
         put_text(script, sheet, label->text, (struct km_xy){x, label->at.y});

@@ -9,13 +9,13 @@
 
 void km_sheet_init(struct km_sheet *sheet, const struct km_style *style, const char *title)
 {
-    *sheet = (struct km_sheet){.style = *style};
+    *sheet = (struct km_sheet){.style = *style, .caption = ""};
     const double margin = km_sheet_margin(sheet);
     sheet->height = sheet->indent = margin;
     if (!title)
         return;
-    const struct km_label label = {KM_PAGE, km_sheet_text(sheet, "%s", title), .align = KM_CENTRE,
-                                   KM_INK, .bold = true};
+    const struct km_lettering label = {KM_PAGE, km_sheet_text(sheet, "%s", title),
+                                       .align = KM_CENTRE, KM_INK, .bold = true};
     const struct km_box room = {margin, margin, style->width - margin};
     sheet->height = km_sheet_paragraph(sheet, label, room) + style->gap;
 }
@@ -46,7 +46,7 @@ void km_sheet_rewind(struct km_sheet *sheet, const struct km_sheet *earlier)
 /* A figure in a paper is trimmed close, since the page has margins of its own. */
 double km_sheet_margin(const struct km_sheet *sheet)
 {
-    return sheet->style.font > 8 ? 2 * sheet->style.gap : sheet->style.gap / 2;
+    return sheet->style.paper ? sheet->style.gap / 2 : 2 * sheet->style.gap;
 }
 
 struct km_xy km_sheet_size(const struct km_sheet *sheet)
@@ -61,6 +61,12 @@ const char *km_sheet_text(struct km_sheet *sheet, const char *format, ...)
     const char *text = km_text_vformat(&sheet->arena, format, arguments);
     va_end(arguments);
     return text;
+}
+
+const char *km_sheet_join(struct km_sheet *sheet, const char *text, const char *between,
+                          const char *more)
+{
+    return km_sheet_text(sheet, "%s%s%s", text, *text && *more ? between : "", more);
 }
 
 void km_sheet_line(struct km_sheet *sheet, struct km_line line)
@@ -84,12 +90,26 @@ void km_sheet_mark(struct km_sheet *sheet, struct km_mark mark)
     *KM_APPEND(sheet->marks, sheet->mark_count) = mark;
 }
 
-void km_sheet_label(struct km_sheet *sheet, struct km_label label)
+void km_sheet_label(struct km_sheet *sheet, struct km_lettering label)
 {
     *KM_APPEND(sheet->labels, sheet->label_count) = label;
 }
 
-double km_sheet_paragraph(struct km_sheet *sheet, struct km_label label, struct km_box room)
+bool km_sheet_segment(struct km_sheet *sheet, struct km_line *line)
+{
+    const struct km_panel *panel = &sheet->panels[line->panel];
+    const struct km_xy from = km_panel_place(panel, line->from.x, line->from.y);
+    const struct km_xy to = km_panel_place(panel, line->to.x, line->to.y);
+    double shares[2];
+    if (!isfinite(from.x + from.y + to.x + to.y) || !km_clip(from, to, panel->box, shares))
+        return false;
+    line->from = km_between(from, to, shares[0]);
+    line->to = km_between(from, to, shares[1]);
+    km_sheet_line(sheet, *line);
+    return true;
+}
+
+double km_sheet_paragraph(struct km_sheet *sheet, struct km_lettering label, struct km_box room)
 {
     const struct km_style *style = &sheet->style;
     const double width = (room.right - room.left) / (label.bold ? KM_BOLD_WIDTH : 1);
@@ -112,9 +132,14 @@ struct km_xy km_panel_place(const struct km_panel *panel, double x, double y)
                           box->bottom - km_axis_share(&panel->y, y) * (box->bottom - box->top)};
 }
 
+bool km_panel_holds(const struct km_panel *panel, struct km_xy at)
+{
+    const struct km_box *box = &panel->box;
+    return at.x > box->left && at.x < box->right && at.y > box->top && at.y < box->bottom;
+}
+
 double km_mark_reach(const struct km_style *style, const struct km_mark *mark)
 {
-    static const double reaches[] = {
-        [KM_CIRCLE] = 1, [KM_SQUARE] = 1.05, [KM_DIAMOND] = 1.3, [KM_TRIANGLE] = 1.55};
-    return style->terminal ? style->cell / 2 : mark->radius * reaches[mark->shape] + style->stroke;
+    static const double reaches[KM_MARKERS] = {1, 1.05, 1.3, 1.55, 1.55, 1.15};
+    return style->terminal ? style->cell / 2 : mark->radius * reaches[mark->marker] + style->stroke;
 }

@@ -7,13 +7,13 @@ const char *const km_style_names[] = {"screen", "slide",    "ieee", "ieee-wide",
 
 /* Widths are whole points, since gnuplot's PDF pages are, and never exceed the publisher's. */
 static const struct km_style styles[] = {
-    /* width, plot, font, line, gap, stroke, marker, columns, names, dpi */
-    {576, 290, 10, 12.5, 5, 0.6, 4.2, 2, 12, 144}, /* 8 in */
-    {864, 330, 16, 20, 8, 1.0, 6.5, 2, 6, 160},    /* 12 in, or 1920 pixels */
-    {252, 148, 8, 9.8, 3, 0.5, 2.8, 1, 8, 300},    /* 3.5 in */
-    {515, 196, 8, 9.8, 3, 0.5, 3.2, 3, 12, 300},   /* 7.16 in */
-    {240, 142, 8, 9.8, 3, 0.5, 2.8, 1, 8, 300},    /* 3.34 in */
-    {504, 192, 8, 9.8, 3, 0.5, 3.2, 3, 12, 300},   /* 7.01 in */
+    /* width, plot, font, line, gap, stroke, marker, columns, names, dpi, paper */
+    {576, 290, 10, 12.5, 5, 0.6, 4.2, 2, 12, 144},     /* 8 in */
+    {864, 330, 16, 20, 8, 1.0, 6.5, 2, 6, 160},        /* 12 in, or 1920 pixels */
+    {252, 148, 8, 9.8, 3, 0.5, 2.8, 1, 8, 300, true},  /* 3.5 in */
+    {515, 196, 8, 9.8, 3, 0.5, 3.2, 3, 12, 300, true}, /* 7.16 in */
+    {240, 142, 8, 9.8, 3, 0.5, 2.8, 1, 8, 300, true},  /* 3.34 in */
+    {504, 192, 8, 9.8, 3, 0.5, 3.2, 3, 12, 300, true}, /* 7.01 in */
 };
 
 struct km_style km_style_at(int index)
@@ -53,4 +53,14 @@ unsigned km_blend(unsigned from, unsigned to, double share)
         colour |= (unsigned)lround(channel) << shift;
     }
     return colour;
+}
+
+unsigned km_pale(unsigned colour)
+{
+    return km_blend(colour, KM_PAPER, 0.58);
+}
+
+unsigned km_deep(unsigned colour)
+{
+    return km_blend(colour, 0, 0.22);
 }

@@ -15,6 +15,7 @@ struct km_style {
     int columns;        /* rooflines side by side */
     int names;          /* kernels that a roofline names unless told otherwise */
     int dpi;
+    bool paper; /* a figure that has a caption, to which its notes go */
     bool grey;
     bool terminal; /* characters in a grid, where `line` is the height of a cell */
     double cell;   /* and this its width; else 0 */
@@ -42,3 +43,7 @@ unsigned km_hue(const struct km_style *style, size_t number);
 
 /* `from` when `share` is 0, and `to` when it is 1. */
 unsigned km_blend(unsigned from, unsigned to, double share);
+
+/* A lighter form of a colour, and a darker one for text. */
+unsigned km_pale(unsigned colour);
+unsigned km_deep(unsigned colour);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/rename.h"
 #include "model/device.h"
 
 const char *describe_device(struct document *document, const struct km_device *device)
@@ -138,7 +139,9 @@ void add_kernel_row(struct table *table, const struct km_analysis *analysis,
     const struct km_device *device = kernel->gpu;
     const char *source = kernel->ranks_merged ? NULL : profile->sources[kernel->facts->source].name;
     /* People are told where a kernel is from only if another of its name is from elsewhere. */
-    const char *from = origin_of(profile, kernel);
+    const char *from = analysis->names_recur ? origin_of(profile, kernel) : NULL;
+    const char *renamed =
+        kernel->ranks_merged ? NULL : km_run_rename(analysis, kernel->facts->source);
     struct cell row[MOST_COLUMNS] = {text_cell(kernel->label),
                                      text_cell(kernel->facts->name),
                                      number_cell((double)kernel->index),
@@ -146,7 +149,7 @@ void add_kernel_row(struct table *table, const struct km_analysis *analysis,
                                      text_cell(*device->id ? device->id : km_device_title(device)),
                                      text_cell(source),
                                      text_cell(kernel->facts->process),
-                                     text_cell(analysis->names_recur ? from : NULL)};
+                                     text_cell(renamed ? renamed : from)};
     memcpy(row + KERNEL_COLUMN_COUNT, cells,
            (table->column_count - KERNEL_COLUMN_COUNT) * sizeof *cells);
     table_add(table, row);

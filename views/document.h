@@ -80,6 +80,7 @@ struct audience {
     size_t top;  /* the most rows of kernels that a table should have, or 0 */
     /* What to type about the record of this code, or NULL. Views do not know the options. */
     const char *(*hint)(const char *code);
+    int width; /* the characters that a line of a typeset table holds, or 0 for a usual page */
 };
 
 struct document {

@@ -4,6 +4,7 @@
 #include "cli/message.h"
 #include "cli/save.h"
 #include "views/changes.h"
+#include "views/chart/roofline.h"
 
 #define USUAL_THRESHOLD 0.05
 

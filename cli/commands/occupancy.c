@@ -1,30 +1,8 @@
 #include "views/occupancy/occupancy.h"
 #include "cli/command.h"
 #include "cli/message.h"
+#include "views/chart/curves.h"
 #include "views/render/render.h"
-
-static bool draw(struct session *session, const struct km_view *view)
-{
-    const struct chart_options *chart = &session->options->chart;
-    const struct km_query *query = &view->analysis->parts->query;
-    const struct km_result *kernel = view->groups[0].kernel;
-    const struct km_kernel *facts = kernel->facts;
-    struct km_sweep sweeps[KM_SWEPT_AXES];
-    struct km_block block;
-    if (!chart->files.count || !km_query_sweeps(query, sweeps))
-        return chart_occupancy(chart, view, &session->error);
-    const struct km_kernel *last = view->groups[view->count - 1].kernel->facts;
-    if (last->name != facts->name || last->device != facts->device || !kernel->has_occupancy ||
-        !km_launch_block(&facts->launch, &kernel->gpu->limits, &block))
-        return km_fail(
-            &session->error,
-            "a sweep is drawn for one kernel on one device; pick them with --kernel and --device");
-    if (query->launch[KM_SET_DYNAMIC_SHARED].given) {
-        sweeps[KM_SWEPT_SHARED].first += facts->launch.static_shared;
-        sweeps[KM_SWEPT_SHARED].last += facts->launch.static_shared;
-    }
-    return chart_sweep(chart, kernel->gpu, &block, sweeps, &session->error);
-}
 
 static int run(struct session *session)
 {
@@ -45,7 +23,8 @@ static int run(struct session *session)
                                          format == FORMAT_JSON};
     const bool passes = describe_launches(&session->document, &view, &wishes);
     const int status = session_finish(session, passes ? STATUS_DONE : STATUS_CHECK_FAILED);
-    return session_drawn(session, draw(session, &view), status);
+    return session_drawn(session, chart_occupancy(&session->options->chart, &view, &session->error),
+                         status);
 }
 
 const struct command occupancy_command = {

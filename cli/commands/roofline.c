@@ -1,6 +1,8 @@
 #include "views/roofline.h"
 #include "cli/command.h"
 #include "cli/message.h"
+#include "views/chart/roofline.h"
+#include "views/instructions.h"
 
 static bool draw(struct session *session, const struct km_view *view)
 {
@@ -17,15 +19,17 @@ static int run(struct session *session)
                                          "h200-sxm", "b200", "rtx-5090", NULL};
     struct options *options = session->options;
     const struct km_profile *profile = &session->profile;
+    const bool instructions = options->chart.choices.instructions;
+    session->wants_details = instructions;
     if (!names_check(options, &session->chosen, &session->error) ||
         !session_load(session, KM_COMPARE, common))
         return session_fail(session);
     const bool only_devices = !profile->kernel_count && !profile->function_count &&
                               session->analysis.device_count && !options->measure.program;
-    if (!only_devices && !session_needs_launches(session))
+    if ((!only_devices || instructions) && !session_needs_launches(session))
         return session_fail(session);
     const struct km_view view = km_view_of(&session->analysis, KM_BY_SHAPE);
-    describe_roofline(&session->document, &view);
+    (instructions ? describe_instructions : describe_roofline)(&session->document, &view);
     if (options->measure.program)
         names_choose(options, &session->chosen);
     const int status = session_finish(session, STATUS_DONE);

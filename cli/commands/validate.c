@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/message.h"
+#include "views/chart/roofline.h"
 #include "views/checks.h"
 
 static int run(struct session *session)

@@ -12,6 +12,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 LINK = "{http://www.w3.org/1999/xlink}href"
 WHITE, INK, GRID = (255, 255, 255), (26, 26, 26), (230, 230, 230)
 SHAPES = {"#gpPt6": "circle", "#gpPt4": "square", "#gpPt12": "diamond", "#gpPt8": "triangle"}
+SHAPES |= {"#gpPt10": "wedge", "#gpPt14": "pentagon"}
 
 
 class Box(NamedTuple):
@@ -79,7 +80,8 @@ class Picture:
         self.paths = [(path, numbers(path.get("d"))) for path in self.root.iter(f"{SVG}path")]
         inked = [(path, n) for path, n in self.paths if numbers(path.get("stroke", "")) == [*INK]]
         closed = [n for path, n in inked if "Z" in path.get("d") and len(n) == 10]
-        self.frames = sorted({Box(n[0], n[1], n[4], n[5]) for n in closed})
+        frames = {Box(n[0], n[1], n[4], n[5]) for n in closed}
+        self.frames = sorted(frames, key=lambda frame: (frame.top, frame.left))
 
     def marks(self, frame=None):
         """The markers in a frame, the white rims and hollows too."""

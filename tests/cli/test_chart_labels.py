@@ -85,8 +85,9 @@ def test_reports(name):
 
 
 def test_a_datasheet_value_never_stands_in_for_that_of_the_measured_roof():
-    reports = corpus_names("ncu-rep/h100sxm-*") + corpus_names("ncu-rep/t4-*")
-    files = SAMPLES, *map(corpus, reports)
-    picture = check("roofline", *files, "--style=ieee-wide")
-    assert picture.texts.count("Tensor FP16") == 2
-    assert "Datasheet of Tesla T4: Tensor FP16 65.1 TFLOP/s." in picture.texts
+    reports = corpus_names("ncu-rep/a100-2024*") + corpus_names("ncu-rep/t4-*")
+    arguments = "roofline", SAMPLES, *map(corpus, reports), "--style=ieee-wide"
+    texts = check(*arguments).texts
+    caption = kmodel(*arguments, "--plot=a.svg").stdout
+    assert "Tensor FP16 24.0 TFLOP/s" in " ".join(texts) + caption
+    assert "Tensor FP16 65.1 TFLOP/s" not in texts or "Tensor FP16 24.0 TFLOP/s" in texts

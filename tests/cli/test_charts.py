@@ -74,31 +74,33 @@ def test_a_measured_kernel_sits_under_the_roofs_of_its_own_clock():
     assert roofs(chart)[0] == [near(40 * 1024 * hz / 1e12)]
     assert roofs(chart, dashed=True)[0] == [near(40 * 1024 * 1590e6 / 1e12)]
     assert "datasheet" in chart.texts
-    assert "Not drawn (no FLOPs): init_matrix_half" in chart.prose
+    assert {"no FLOPs", "init_matrix_half", "DRAM bandwidth (GB/s)"} <= set(chart.texts)
 
 
 @pytest.mark.parametrize("name", corpus_names("ncu-rep/*-rep*"))
 def test_every_kernel_of_a_report_is_drawn_in_its_place_or_named(name):
     kernels = document("roofline", corpus(name))["kernels"]
     chart = picture("roofline", corpus(name), "--top", 200, "--levels", "dram")
-    unit = 1e12 if "Performance (TFLOP/s)" in chart.texts else 1e9
+    unit = 1e12 if "Performance (T" in chart.prose else 1e9
     drawn = places(chart)
     for kernel in kernels:
         roofline = kernel["roofline"] or {}
         if roofline.get("intensity"):
             flops = sum(count or 0 for count in kernel["flops"].values())
             assert near((roofline["intensity"], flops / roofline["seconds"] / unit)) in drawn
+        elif kernel["bytes"] and kernel["bytes"]["dram"] is not None:
+            assert kernel["label"][:12] in chart.prose
         else:
-            assert "Not drawn" in chart.prose or "somewhere on its line" in chart.prose
+            assert "Not drawn" in chart.prose
 
 
-def test_a_kernel_of_unknown_flops_is_a_slope():
+def test_a_kernel_of_unknown_flops_is_drawn_by_its_bandwidth():
     report = corpus("ncu-rep/v100-old-basic-jacobi.ncu-rep")
     (kernel,) = document("roofline", report)["kernels"]
-    bandwidth = kernel["bytes"]["dram"] / kernel["roofline"]["seconds"] / 1e12
+    bandwidth = kernel["bytes"]["dram"] / kernel["roofline"]["seconds"] / 1e9
     chart = picture("roofline", report)
-    assert near(bandwidth) in roofs(chart, dashed=True)[1]
-    assert not chart.kernel_marks()
+    assert chart.bars() == near([kernel["roofline"]["roofs"]["dram"] / 1e9, bandwidth])
+    assert "FLOPs not counted" in chart.texts
 
 
 def test_a_lower_bound_is_hollow():
@@ -328,7 +330,7 @@ def test_a_failing_gnuplot_leaves_the_older_file(behaviour):
         ("--x-range=0..10", "log axis"),
         ("--x-range=10..1", "twice"),
         ("--y-range=1..20", "10G..20T"),
-        ("--top=0", "1 to 500"),
+        ("--top=0", "use 1 to"),
     ],
 )
 def test_a_bad_option_is_refused_before_any_work(option, cure):

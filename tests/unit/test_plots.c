@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "plots/font.h"
-#include "plots/knob.h"
 #include "plots/layout.h"
 #include "plots/place.h"
 #include "support/text.h"
+#include "views/chart/knob.h"
 
 static struct km_style column_style(void)
 {
@@ -27,14 +27,14 @@ TEST(a_curve_gives_the_occupancy_of_every_value)
         assert_true(km_device_load(architectures[i / 4], &device, &error));
         const struct km_block block = {random_int(&seed, 1, 1024), random_int(&seed, 8, 255),
                                        random_int(&seed, 0, 120000), random_int(&seed, 0, 16)};
-        for (enum km_knob knob = 0; knob < KM_KNOBS; knob++) {
-            const struct km_span span = km_knob_span(&device.limits, &block, knob);
+        for (enum km_swept knob = 0; knob < KM_SWEPT_AXES; knob++) {
+            const struct knob_span span = knob_span(&device.limits, &block, knob);
             size_t count;
-            struct km_run *runs = km_knob_runs(&device.limits, &block, &span, &count);
+            struct knob_stretch *runs = knob_stretches(&device.limits, &block, &span, &count);
             assert_int_equal(runs[count - 1].last, span.last);
-            const struct km_run *run = runs;
+            const struct knob_stretch *run = runs;
             for (int value = span.first; value <= span.last; value++) {
-                const struct km_block varied = km_knob_set(block, knob, value);
+                const struct km_block varied = knob_set(block, knob, value);
                 const struct km_occupancy truth = km_occupancy_of(&device.limits, &varied);
                 run += value > run->last;
                 assert_true(run->occupancy == truth.theoretical);
@@ -80,7 +80,7 @@ static struct km_box box_around(struct km_xy centre, double width, double height
 
 static struct km_box box_of(const struct km_sheet *sheet, size_t index)
 {
-    const struct km_label *label = &sheet->labels[index];
+    const struct km_lettering *label = &sheet->labels[index];
     return box_around(label->at, km_font_width(&sheet->style, label->text), sheet->style.font);
 }
 
@@ -128,7 +128,7 @@ TEST(labels_touch_no_label_marker_leader_or_frame)
         struct km_placer placer;
         km_placer_init(&placer, &sheet, 0);
         for (size_t i = 0; i < count; i++) {
-            const struct km_label label = {.text = km_sheet_text(&sheet, "%zu", i + 1)};
+            const struct km_lettering label = {.text = km_sheet_text(&sheet, "%zu", i + 1)};
             km_place_by(&placer, label, &sheet.marks[i], 1, KM_ANYWHERE);
         }
         assert_true(sheet.label_count - first_label >= (count < 8 ? count : 8));

@@ -1,27 +1,18 @@
 /* gnuplot's chart, under a link for each marker. */
 #include <stdlib.h>
 
-#include "model/device.h"
 #include "plots/gnuplot.h"
+#include "views/chart/bars.h"
+#include "views/chart/roofline.h"
 #include "views/page/parts.h"
 
 static void put_hit_area(const struct page *page, const struct km_sheet *sheet,
                          const struct km_mark *mark, size_t number)
 {
-    const struct km_result *kernel = mark->kernel;
-    const struct km_roofline *roofline = kernel->roofline;
+    const struct km_result *kernel = mark->subject;
     /* The crowd is reached by keyboard through the table. */
-    put(page, "<a href=#k%z%r aria-label=\"%s\n", number, mark->minor ? " tabindex=-1" : "",
-        kernel->label);
-    if (mark->shape == KM_TRIANGLE)
-        put(page, "by its paper counts");
-    else
-        put(page, "%s%s at %s of %s", km_may_be_more(roofline->work.all_flops) ? "at least " : "",
-            km_show(roofline->work.all_flops.value / roofline->work.seconds, KM_UNIT_FLOP_RATE)
-                .text,
-            km_show(roofline->intensity[mark->shape].value, KM_UNIT_INTENSITY).text,
-            km_level_title((enum km_level)mark->shape));
-    put(page, "\"><circle cx=%f cy=%f r=%f /></a>\n", mark->at.x, mark->at.y,
+    put(page, "<a href=#k%z%r aria-label=\"%s\n%s\"><circle cx=%f cy=%f r=%f /></a>\n", number,
+        mark->minor ? " tabindex=-1" : "", kernel->label, mark->note, mark->at.x, mark->at.y,
         km_mark_reach(&sheet->style, mark) + 1);
 }
 
@@ -34,9 +25,9 @@ static void put_hit_areas(const struct page *page, const struct km_sheet *sheet)
     put(page, "<svg id=hits viewBox='0 0 %f %f' aria-label='Kernels on the roofline'>\n", size.x,
         size.y);
     for (const struct km_mark *mark = sheet->marks; mark < sheet->marks + sheet->mark_count; mark++)
-        if (mark->kernel)
+        if (mark->subject)
             put_hit_area(page, sheet, mark,
-                         km_index_find(&kernels, &mark->kernel, sizeof(void *)) + 1);
+                         km_index_find(&kernels, &mark->subject, sizeof(void *)) + 1);
     put(page, "</svg>");
     km_index_free(&kernels);
 }
@@ -61,7 +52,7 @@ void put_chart(const struct page *page)
     struct km_sheet sheet;
     km_sheet_init(&sheet, &style, NULL);
     const bool counted = has_counts(page->view);
-    (counted ? km_chart_roofline : km_chart_times)(&sheet, &options->choices, page->view);
+    (counted ? draw_roofline : draw_times)(&sheet, &options->choices, page->view);
     put(page, "<h2>%s</h2>", counted ? "Roofline" : "Time per kernel");
     struct km_captured svg;
     struct km_error error;

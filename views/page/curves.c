@@ -1,13 +1,13 @@
 /* A kernel's occupancy curves. A page has thousands, too many to start gnuplot for each. */
 #include <stdlib.h>
 
-#include "plots/knob.h"
+#include "views/chart/knob.h"
 #include "views/page/parts.h"
 
 /* The plot, in a picture that leaves room around it for the labels. */
 enum { WIDTH = 300, HEIGHT = 120 };
 
-static double x_of(const struct km_span *span, double value)
+static double x_of(const struct knob_span *span, double value)
 {
     return round(10.0 * WIDTH * value / span->last) / 10;
 }
@@ -18,8 +18,8 @@ static double y_of(double occupancy)
 }
 
 /* Returns the limiters that it tinted, each as the bit `1 << resource`. */
-static unsigned put_steps(const struct page *page, const struct km_span *span,
-                          const struct km_run *runs, size_t count)
+static unsigned put_steps(const struct page *page, const struct knob_span *span,
+                          const struct knob_stretch *runs, size_t count)
 {
     unsigned limiters = 0;
     for (size_t i = 0; i < count; i++) {
@@ -40,12 +40,12 @@ static unsigned put_steps(const struct page *page, const struct km_span *span,
 }
 
 static unsigned put_curve(const struct page *page, const struct km_limits *sm,
-                          const struct km_block *block, enum km_knob knob)
+                          const struct km_block *block, enum km_swept knob)
 {
-    const struct km_span span = km_knob_span(sm, block, knob);
-    const struct km_axis axis = km_knob_axis(knob, 0, span.last, 5);
+    const struct knob_span span = knob_span(sm, block, knob);
+    const struct km_axis axis = knob_axis(knob, 0, span.last, 5);
     size_t count;
-    struct km_run *runs = km_knob_runs(sm, block, &span, &count);
+    struct knob_stretch *runs = knob_stretches(sm, block, &span, &count);
     put(page,
         "<figure><svg viewBox='-38 -10 356 152' role=img aria-label='Occupancy by %s'>"
         "<use href=#axes />",
@@ -53,10 +53,10 @@ static unsigned put_curve(const struct page *page, const struct km_limits *sm,
     const unsigned limiters = put_steps(page, &span, runs, count);
     free(runs);
     for (int tick = 0; tick * axis.step <= axis.max; tick++)
-        put(page, "<text x=%f y=137>%f</text>", x_of(&span, tick * axis.step * km_knob_scale(knob)),
+        put(page, "<text x=%f y=137>%f</text>", x_of(&span, tick * axis.step * axis.unit),
             tick * axis.step);
     put(page, "<circle cx=%f cy=%f r=5 /></svg><figcaption>%s</figcaption></figure>",
-        x_of(&span, km_knob_value(block, knob)), y_of(km_occupancy_of(sm, block).theoretical),
+        x_of(&span, knob_value(block, knob)), y_of(km_occupancy_of(sm, block).theoretical),
         axis.title);
     return limiters;
 }
@@ -65,7 +65,7 @@ void put_curves(const struct page *page, const struct km_limits *sm, const struc
 {
     unsigned limiters = 0;
     put(page, "<div class=curves>");
-    for (enum km_knob knob = 0; knob < KM_KNOBS; knob++)
+    for (enum km_swept knob = 0; knob < KM_SWEPT_AXES; knob++)
         limiters |= put_curve(page, sm, block, knob);
     put(page, "</div><p class=legend>Limited by");
     for (enum km_resource limiter = 0; limiter <= KM_RESOURCES; limiter++)

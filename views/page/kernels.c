@@ -4,7 +4,7 @@
 #include "analysis/findings/outlook.h"
 #include "model/device.h"
 #include "model/metrics/details.h"
-#include "plots/knob.h"
+#include "views/chart/knob.h"
 #include "views/describe.h"
 #include "views/page/parts.h"
 #include "views/report/findings.h"
@@ -59,7 +59,7 @@ static size_t curves_of(struct writer *writer, const struct km_result *kernel)
 {
     const struct km_limits *sm = &kernel->gpu->limits;
     struct km_block block;
-    if (!km_knob_block(kernel, sm, &block))
+    if (!knob_block(kernel, &block))
         return 0;
     const int key[] = {
         kernel->facts->device, block.threads,

@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "views/chart.h"
+#include "analysis/view.h"
+#include "views/chart/chart.h"
 #include "views/document.h"
 
 /* Writes the page, which ends with the blocks of `listings`. What goes wrong is added to those. */

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "analysis/checks/validation.h"
-#include "views/chart.h"
+#include "analysis/view.h"
+#include "views/chart/chart.h"
 #include "views/render/render.h"
 
 struct page {

@@ -1,78 +1,187 @@
 /* Tables to \input, which need no package. Sentences become comments, so a paper keeps its own. */
+#include "views/render/latex.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <unistr.h>
 
-#include "views/render/markup.h"
+#include "support/text.h"
+#include "views/render/render.h"
 
-static void write_text(FILE *stream, const char *text)
+/* A longer table is split, so that each part fits a page. */
+enum { LINES_PER_PAGE = 40, USUAL_WIDTH = 88 };
+
+/* pdfLaTeX stops at most characters beyond ASCII, so those that are not here are named. */
+static const char *const escapes[][2] = {{"\\", "\\textbackslash{}"},
+                                         {"{", "\\{"},
+                                         {"}", "\\}"},
+                                         {"_", "\\_"},
+                                         {"&", "\\&"},
+                                         {"%", "\\%"},
+                                         {"#", "\\#"},
+                                         {"$", "\\$"},
+                                         {"^", "\\textasciicircum{}"},
+                                         {"~", "$\\sim$"},
+                                         {"<", "$<$"},
+                                         {">", "$>$"},
+                                         {"|", "$|$"},
+                                         {"\"", "\\texttt{\\char34}"},
+                                         {"`", "\\textasciigrave{}"},
+                                         {"[", "{[}"},
+                                         {"*", "{*}"},
+                                         {"\u00b5", "$\\mu$"},
+                                         {"\u00d7", "$\\times$"},
+                                         {"\u00b1", "$\\pm$"},
+                                         {"\u2192", "$\\rightarrow$"},
+                                         {"\u2264", "$\\leq$"},
+                                         {"\u2265", "$\\geq$"},
+                                         {"\u2026", "\\ldots{}"}};
+
+/* What a figure has in place of a sign. */
+static const char *const signs[][2] = {{">=", "$\\geq$"}, {"<>", "$\\approx$"},
+                                       {"<=", "$\\leq$"}, {"->", "$\\rightarrow$"},
+                                       {"+/-", "$\\pm$"}, {"+-", "$\\pm$"}};
+
+/* Writes the replacement for what the text starts with, and returns the bytes that it replaces. */
+static size_t replace(FILE *stream, const char *text, const char *const (*pairs)[2], size_t count)
 {
-    static const char *const escapes[] = {"\\textbackslash{}",
-                                          "\\{",
-                                          "\\}",
-                                          "\\_",
-                                          "\\&",
-                                          "\\%",
-                                          "\\#",
-                                          "\\$",
-                                          "\\textasciicircum{}",
-                                          "$\\sim$",
-                                          "$<$",
-                                          "$>$",
-                                          "$|$",
-                                          "\\texttt{\\char34}",
-                                          "\\textasciigrave{}",
-                                          "{[}",
-                                          "{*}"};
-    /* pdfLaTeX stops at most characters beyond ASCII, so those are named. */
-    const uint8_t *at = (const uint8_t *)text;
-    ucs4_t character;
-    for (const uint8_t *next; (next = u8_next(&character, at)); at = next) {
-        const bool bound = (character == '>' || character == '<') && *next == '=';
-        const bool micro =
-            (const char *)at > text && isdigit(at[-1]) && strcmp((const char *)at, " us") == 0;
-        if (bound || micro) {
-            const char *sign = character == '>' ? "$\\geq$" : "$\\leq$";
-            fputs(bound ? sign : " $\\mu$", stream);
-            next++;
-        } else if (character < 0x80) {
-            write_escaped(stream, (char[]){(char)character, 0}, "\\{}_&%#$^~<>|\"`[*", escapes);
-        } else {
-            fprintf(stream, "{[}U+%04X]", (unsigned)character);
+    for (size_t i = 0; i < count && !isalnum((unsigned char)*text); i++)
+        if (km_text_starts(text, pairs[i][0])) {
+            fputs(pairs[i][1], stream);
+            return strlen(pairs[i][0]);
         }
-    }
+    return 0;
 }
 
-static void write_alignment(FILE *stream, const struct layout *layout)
+/* The same for "16x16", "1.5x", "-3%" and "12 us", by the word around the sign. */
+static size_t replace_in_number(FILE *stream, const char *text, const char *at)
 {
-    for (size_t i = 0; i < layout->count; i++) {
-        const struct column *column = layout_column(layout, i);
-        if (column->flags & COLUMN_PROSE)
-            fputs("p{0.4\\linewidth}", stream);
-        else
-            fputc(column->unit == KM_UNIT_TEXT ? 'l' : 'r', stream);
-    }
-    fputs("}\n\\hline\n", stream);
+    const char *word = at;
+    while (word > text && strchr("0123456789.x", word[-1]))
+        word--;
+    const bool after_number =
+        word < at && isdigit((unsigned char)at[-1]) &&
+        (word == text || !(isalpha((unsigned char)word[-1]) || word[-1] == '_'));
+    if (after_number && km_text_starts(at, " us") && !isalpha((unsigned char)at[3]))
+        return fputs(" $\\mu$", stream), 2;
+    if (after_number && *at == 'x' && !isalpha((unsigned char)at[1]))
+        return fputs("$\\times$", stream), 1;
+    if (*at == '-' && isdigit((unsigned char)at[1]) && (at == text || strchr(" (^~*", at[-1])))
+        return fputs("$-$", stream), 1;
+    return 0;
 }
 
-static const struct markup latex = {
-    .write_text = write_text,
-    .blocks = {[BLOCK_HEADING] = {"% ", "\n"},
-               [BLOCK_LINE] = {"% ", "\n"},
-               [BLOCK_DETAIL] = {"%   ", "\n"},
-               [BLOCK_NOTE] = {"% ", "\n"}},
-    .table = {"\\begin{tabular}{", "\\hline\n\\end{tabular}\n\n"},
-    .head = {"", " \\\\\n\\hline\n"},
-    .row = {"", " \\\\\n"},
-    .head_cells = {{"", ""}, {"", ""}},
-    .cells = {{"", ""}, {"", ""}},
-    .legend = {"{\\footnotesize ", "}\n\n"},
-    .between_cells = " & ",
-    .width = 100, /* both columns of a page, at 9 pt */
-    .before_head = write_alignment,
-};
+static size_t write_character(FILE *stream, const char *at)
+{
+    ucs4_t character;
+    const size_t bytes = (size_t)u8_strmbtouc(&character, (const uint8_t *)at);
+    const bool accented =
+        character >= 0xc0 && character <= 0xfd && (character | 0x20) != 0xf0 && character != 0xde;
+    if (character < 0x80 || accented)
+        fwrite(at, 1, bytes, stream);
+    else
+        fprintf(stream, "{[}U+%04X]", (unsigned)character);
+    if (character == '-' && at[1] == '-') /* these would join into a dash */
+        fputs("{}", stream);
+    return bytes;
+}
+
+/* A name has no signs in it. Text that is to be wrapped may break inside its words. */
+static void write_text(FILE *stream, const char *text, bool is_name, bool wrapped)
+{
+    int unbroken = 0;
+    for (const char *at = text; *at;) {
+        size_t bytes = is_name ? 0 : replace(stream, at, signs, KM_COUNT(signs));
+        bytes = bytes || is_name ? bytes : replace_in_number(stream, text, at);
+        bytes = bytes ? bytes : replace(stream, at, escapes, KM_COUNT(escapes));
+        bytes = bytes ? bytes : write_character(stream, at);
+        unbroken = *at == ' ' ? 0 : unbroken + (bytes > 1 ? 8 : 1);
+        if (wrapped && (strchr("_</", *at) || unbroken > 12))
+            fputs(strchr("_</", *at) ? "\\allowbreak{}" : "\\penalty500{}", stream);
+        at += bytes;
+    }
+}
+
+void write_latex_text(FILE *stream, const char *text)
+{
+    write_text(stream, text, false, false);
+}
+
+/* Returns the lines that the row takes. The row SIZE_MAX is the head. */
+static int write_row(FILE *stream, const struct layout *layout, const int *widths, size_t row)
+{
+    int lines = 1;
+    for (size_t i = 0; i < layout->count; i++) {
+        struct km_shown buffer;
+        const struct column *column = layout_column(layout, i);
+        const char *text = row == SIZE_MAX ? column->title : layout_text(layout, row, i, &buffer);
+        const int width = km_text_width(text);
+        const bool wrapped = width > widths[i];
+        fputs(i ? " & " : "", stream);
+        if (wrapped)
+            fprintf(stream, "\\parbox[t]{%gem}{\\raggedright\\strut ", 0.5 * widths[i]);
+        if (strcmp(text, "-") == 0)
+            fputs("--", stream);
+        else
+            write_text(stream, text, column->flags & COLUMN_ELASTIC, wrapped);
+        fputs(wrapped ? "\\strut}" : "", stream);
+        if (wrapped && 4 * width / (3 * widths[i]) + 1 > lines)
+            lines = 4 * width / (3 * widths[i]) + 1;
+    }
+    fputs(" \\\\\n", stream);
+    return lines;
+}
+
+/* Writes as many rows from `row` on as fit a page, and returns the number of the next. */
+static size_t write_part(FILE *stream, const struct layout *layout, const int *widths, size_t row)
+{
+    fputs("\\begingroup\\def\\kmodeltable{\\tabcolsep=0.45em\n\\begin{tabular}{@{}", stream);
+    for (size_t i = 0; i < layout->count; i++)
+        fputc(layout_column(layout, i)->unit == KM_UNIT_TEXT ? 'l' : 'r', stream);
+    fputs("@{}}\n\\hline\n", stream);
+    write_row(stream, layout, widths, SIZE_MAX);
+    fputs("\\hline\n", stream);
+    for (int lines = 0; row < layout->table->row_count && lines < LINES_PER_PAGE; row++)
+        lines += write_row(stream, layout, widths, row);
+    fputs("\\hline\n\\end{tabular}}\n"
+          "\\def\\fit#1{\\ifdim\\wd0>\\linewidth\\sbox0{#1\\kmodeltable}\\fi}% the largest type "
+          "that fits\n"
+          "\\sbox0{\\kmodeltable}\\fit\\small\\fit\\footnotesize\\fit\\scriptsize\\fit\\tiny\n"
+          "\\noindent\\usebox0\\par\\endgroup\n\n",
+          stream);
+    return row;
+}
+
+static void write_table(FILE *stream, const struct table *table, int width)
+{
+    struct layout layout = layout_of(table);
+    int widths[MOST_COLUMNS];
+    char legend[LEGEND_BYTES];
+    layout_fit(&layout, width, widths);
+    for (size_t row = 0; row < table->row_count;)
+        row = write_part(stream, &layout, widths, row);
+    if (*layout_legend(&layout, legend)) {
+        fputs("\\noindent{\\footnotesize ", stream);
+        write_latex_text(stream, legend);
+        fputs("\\par}\n\n", stream);
+    }
+}
 
 void render_latex(const struct rendering *rendering)
 {
-    render_markup(&latex, rendering->document, rendering->stream);
+    const struct document *document = rendering->document;
+    FILE *stream = rendering->stream;
+    for (const struct block *block = document->blocks;
+         block < document->blocks + document->block_count; block++) {
+        if (!block_is_shown(block))
+            continue;
+        if (block->table) {
+            write_table(stream, block->table,
+                        document->audience.width ? document->audience.width : USUAL_WIDTH);
+            continue;
+        }
+        fputs(block->kind == BLOCK_DETAIL ? "%   " : "% ", stream);
+        write_latex_text(stream, block->text);
+        fputc('\n', stream);
+    }
 }

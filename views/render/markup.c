@@ -27,13 +27,8 @@ static void write_row(const struct markup *markup, const struct layout *layout, 
 static void write_table(const struct markup *markup, const struct table *table, FILE *stream)
 {
     struct layout layout = layout_of(table);
-    int widths[MOST_COLUMNS];
     char legend[LEGEND_BYTES];
-    if (markup->width)
-        layout_fit(&layout, markup->width, widths);
     fputs(markup->table.before, stream);
-    if (markup->before_head)
-        markup->before_head(stream, &layout);
     write_row(markup, &layout, SIZE_MAX, stream);
     if (markup->after_head)
         markup->after_head(stream, &layout);

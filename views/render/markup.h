@@ -15,9 +15,7 @@ struct markup {
     struct around head_cells[2], cells[2]; /* for text, then for numbers */
     struct around legend;
     const char *between_cells;
-    int width; /* in characters, past which spare columns are dropped; 0 for no limit */
-    void (*before_head)(FILE *stream, const struct layout *layout); /* may be NULL */
-    void (*after_head)(FILE *stream, const struct layout *layout);  /* may be NULL */
+    void (*after_head)(FILE *stream, const struct layout *layout); /* may be NULL */
 };
 
 void render_markup(const struct markup *markup, const struct document *document, FILE *stream);

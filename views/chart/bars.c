@@ -1,0 +1,198 @@
+#include "views/chart/bars.h"
+
+#include <string.h>
+
+#include "model/device.h"
+#include "views/chart/knob.h"
+#include "views/describe.h"
+
+/* Named rows for the first members, with room for one more. */
+static struct km_bar *add_rows(struct km_sheet *sheet, const struct cast *cast, size_t count,
+                               struct km_bars *bars)
+{
+    struct km_bar *rows = km_arena_alloc(&sheet->arena, count + 1, sizeof *rows);
+    const char **names = cast_names(sheet, cast, count, true);
+    for (size_t i = 0; i < count; i++)
+        rows[i].name = names[i];
+    bars->name = cast_gpu(cast);
+    bars->bars = rows;
+    bars->count = count;
+    return rows;
+}
+
+static void draw_bars(struct km_sheet *sheet, const struct km_bars *bars, const char *subject)
+{
+    chart_describe(sheet, km_sheet_text(sheet, "%s.",
+                                        km_sheet_join(sheet, subject, " on the ",
+                                                      bars->name ? bars->name : "")));
+    km_bars_draw(sheet, bars);
+}
+
+static void note_rest(struct km_sheet *sheet, size_t count, const char *reason)
+{
+    if (count)
+        km_layout_note(sheet, "Not drawn: %zu kernel%s %s.", count, plural((double)count), reason);
+}
+
+/* A pale bar for what could be, under a dark one for what was. */
+static void set_layers(const struct km_style *style, struct km_bars *bars, const char *could,
+                       const char *was)
+{
+    const unsigned blue = km_hue(style, KM_BLUE);
+    bars->layers[0] =
+        (struct km_swatch){could, KM_SWATCH_TILE, {km_blend(blue, KM_PAPER, 0.72)}, .glyph = '-'};
+    bars->layers[could != NULL] = (struct km_swatch){was, KM_SWATCH_TILE, {blue}, .glyph = '#'};
+}
+
+/* Time */
+
+void bars_in_time(struct km_sheet *sheet, struct km_bars *bars, const char *quantity,
+                  double seconds)
+{
+    static const char *const symbols[] = {"s", "ms", "\u00b5s"};
+    const int step = (seconds < 1) + (seconds < 1e-3);
+    bars->unit = pow(1e-3, step);
+    bars->title = km_sheet_text(sheet, "%s (%s)", quantity, symbols[step]);
+}
+
+static bool is_timed(const struct km_result *kernel, const void *context)
+{
+    (void)context;
+    return kernel->seconds.launches > 0 && isfinite(kernel->seconds.total);
+}
+
+void draw_times(struct km_sheet *sheet, const struct chart_choices *choices, const void *subject)
+{
+    struct cast untimed = cast_of(sheet, subject, false);
+    const struct cast cast = cast_take(sheet, &untimed, is_timed, NULL);
+    const size_t count = cast_named(&cast, choices->top, 2 * sheet->style.names);
+    struct km_bars bars = {0};
+    struct km_bar *rows = add_rows(sheet, &cast, count, &bars);
+    double total = 0;
+    for (size_t i = 0; i < cast.count; i++) {
+        *rows[i < count ? i : count].values += cast.members[i].kernel->seconds.total;
+        total += cast.members[i].kernel->seconds.total;
+        if (i < count)
+            rows[i].text = cast_share_text(sheet, cast.members[i].share);
+    }
+    rows[count].name = km_sheet_text(sheet, "%zu more", cast.count - count);
+    rows[count].text =
+        cast.several_wholes
+            ? km_sheet_text(sheet, "%s", km_show(*rows[count].values, KM_UNIT_SECONDS).text)
+            : cast_share_text(sheet, *rows[count].values / total);
+    rows[count].rest = true;
+    bars.count += cast.count > count;
+    if (count && !cast.several_wholes)
+        bars.details = km_sheet_text(sheet, "%s in kernels", km_show(total, KM_UNIT_SECONDS).text);
+    bars_in_time(sheet, &bars, "Total time", *rows->values);
+    set_layers(&sheet->style, &bars, NULL, NULL);
+    draw_bars(sheet, &bars, "Time in each kernel");
+    if (cast.several_wholes || sheet->style.paper)
+        km_layout_note(sheet, "%s", cast_share_meaning(&cast));
+    note_rest(sheet, untimed.count, "with no time");
+}
+
+bool chart_times(const struct chart_options *options, const struct km_view *view,
+                 struct km_error *error)
+{
+    return chart_write(options, draw_times, view, error);
+}
+
+/* Occupancy */
+
+static bool has_occupancy(const struct km_result *kernel, const void *context)
+{
+    (void)context;
+    return kernel->has_occupancy || isfinite(km_kernel_achieved(kernel));
+}
+
+static void set_occupancy(struct km_sheet *sheet, struct km_bar *row,
+                          const struct km_result *kernel)
+{
+    const double theoretical = kernel->has_occupancy ? kernel->occupancy.theoretical : NAN;
+    const double achieved = km_kernel_achieved(kernel);
+    *row = (struct km_bar){row->name,
+                           "cannot launch",
+                           {theoretical, achieved > 1 ? 1 : achieved, kernel->expected_occupancy}};
+    if (theoretical != 0 && isnan(achieved))
+        row->text = km_sheet_text(sheet, "%s", km_show(theoretical, KM_UNIT_PERCENT).text);
+    else if (theoretical != 0)
+        row->text = km_sheet_text(sheet, "%.0f of %s", round(100 * achieved),
+                                  km_show(round(100 * theoretical) / 100, KM_UNIT_PERCENT).text);
+}
+
+/* What the user gave a launch that they described, if it is the same in every row. */
+static const char *settings_of(struct km_sheet *sheet, const struct cast *cast)
+{
+    const struct km_result *kernel = cast->count ? cast->members->kernel : NULL;
+    struct km_block block;
+    if (!kernel || !is_hypothetical(kernel) || kernel->facts->block_assumed ||
+        !knob_block(kernel, &block))
+        return NULL;
+    for (size_t i = 1; i < cast->count; i++)
+        if (memcmp(&cast->members[i].kernel->facts->launch, &kernel->facts->launch,
+                   sizeof(struct km_launch)) != 0)
+            return NULL;
+    return knob_settings(&sheet->arena, &block, 0);
+}
+
+void draw_occupancies(struct km_sheet *sheet, const struct chart_choices *choices,
+                      const void *subject)
+{
+    struct cast unknown = cast_of(sheet, subject, false);
+    const struct cast cast = cast_take(sheet, &unknown, has_occupancy, NULL);
+    const size_t count = cast_named(&cast, choices->top, 2 * sheet->style.names);
+    struct km_bars bars = {
+        .details = settings_of(sheet, &cast), .unit = 0.01, .most = 100, .step = 25};
+    struct km_bar *rows = add_rows(sheet, &cast, count, &bars);
+    bool alone = true;
+    for (size_t i = 0; i < count; i++) {
+        set_occupancy(sheet, &rows[i], cast.members[i].kernel);
+        alone &= !(rows[i].values[1] > 0 || rows[i].values[2] > 0);
+    }
+    bars.title = alone ? "Theoretical occupancy (%)" : "Occupancy (%)";
+    set_layers(&sheet->style, &bars, alone ? NULL : "theoretical", alone ? NULL : "achieved");
+    bars.layers[2] = (struct km_swatch){
+        "expected for the grid", KM_SWATCH_MARK, {km_hue(&sheet->style, KM_VERMILION)}, KM_DIAMOND};
+    draw_bars(sheet, &bars, "Occupancy of each launch");
+    note_rest(sheet, cast.count - count, "beyond these");
+    note_rest(sheet, unknown.count, "of unknown occupancy");
+}
+
+/* Bandwidth */
+
+static struct km_bar bandwidth_row(struct km_sheet *sheet, const char *name,
+                                   const struct km_roofline *roofline)
+{
+    const struct km_figure bytes = roofline->work.bytes[KM_DRAM];
+    const double bandwidth = bytes.value / roofline->work.seconds;
+    const double roof = roofline->roofs.bandwidth[KM_DRAM];
+    static const char *const signs[] = {"", "\u2265", "\u2264", "~"};
+    const char *text =
+        km_sheet_text(sheet, "%s%s", signs[bytes.side], km_show(bandwidth, KM_UNIT_BANDWIDTH).text);
+    if (bandwidth / roof > 0)
+        text = km_sheet_text(sheet, "%s, %s", text, cast_share_text(sheet, bandwidth / roof));
+    if (bytes.origin >= KM_DERIVED)
+        name = km_sheet_text(sheet, "%s (%s)", name, km_origin_name(bytes.origin));
+    return (struct km_bar){name, text, {roof, bandwidth}};
+}
+
+void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices,
+                     const struct cast *cast, const char *reason)
+{
+    const size_t count = cast_named(cast, choices->top, sheet->style.names);
+    const char **names = cast_names(sheet, cast, count, true);
+    struct km_bar *rows = km_arena_alloc(&sheet->arena, count * cast->run_count, sizeof *rows);
+    struct km_bars bars = {cast_gpu(cast), reason, "DRAM bandwidth (GB/s)", 1e9, .bars = rows};
+    for (size_t i = 0; i < count; i++)
+        for (size_t run = 0; run < cast->run_count && bars.count < CAST_MOST_NAMES; run++) {
+            const struct km_result *kernel = cast->members[i].steps[run];
+            const char *name = km_sheet_join(sheet, cast->kernels_are_runs ? "" : names[i], ", ",
+                                             cast->runs ? cast->runs[run] : "");
+            if (kernel && kernel->roofline)
+                rows[bars.count++] = bandwidth_row(sheet, name, kernel->roofline);
+        }
+    set_layers(&sheet->style, &bars, "roof", "achieved");
+    draw_bars(sheet, &bars, "DRAM bandwidth against its roof");
+    note_rest(sheet, cast->count - count, "beyond these");
+}

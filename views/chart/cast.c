@@ -1,0 +1,148 @@
+#include "views/chart/cast.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/rename.h"
+#include "analysis/results.h"
+#include "model/device.h"
+#include "support/text.h"
+#include "support/units.h"
+
+static int longest_first(const void *a, const void *b)
+{
+    return km_longest_first(((const struct cast_member *)a)->kernel,
+                            ((const struct cast_member *)b)->kernel);
+}
+
+static int largest_share_first(const void *a, const void *b)
+{
+    const double more =
+        ((const struct cast_member *)b)->share - ((const struct cast_member *)a)->share;
+    return more != 0 ? (more > 0) - (more < 0) : longest_first(a, b);
+}
+
+struct cast cast_of(struct km_sheet *sheet, const struct km_view *view, bool by_share)
+{
+    struct cast cast = {view->analysis,
+                        km_arena_alloc(&sheet->arena, view->count, sizeof *cast.members),
+                        view->count, .run_count = 1};
+    double *totals = km_arena_alloc(&sheet->arena, view->analysis->device_count, sizeof *totals);
+    for (size_t i = 0; i < view->count; i++)
+        totals[view->groups[i].kernel->facts->device] +=
+            km_or_zero(view->groups[i].kernel->seconds.total);
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        cast.members[i] =
+            (struct cast_member){kernel, &view->groups[i].kernel,
+                                 km_or_zero(kernel->seconds.total / totals[kernel->facts->device])};
+    }
+    cast.several_wholes = cast.count && !cast_gpu(&cast);
+    qsort(cast.members, cast.count, sizeof *cast.members,
+          by_share ? largest_share_first : longest_first);
+    return cast;
+}
+
+struct cast cast_take(struct km_sheet *sheet, struct cast *cast,
+                      bool (*wanted)(const struct km_result *, const void *context),
+                      const void *context)
+{
+    struct cast taken = *cast;
+    taken.members = km_arena_alloc(&sheet->arena, cast->count, sizeof *taken.members);
+    const size_t count = cast->count;
+    taken.count = cast->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct cast *to = wanted(cast->members[i].kernel, context) ? &taken : cast;
+        to->members[to->count++] = cast->members[i];
+    }
+    return taken;
+}
+
+size_t cast_named(const struct cast *cast, int top, int usual)
+{
+    /* "And two more" would take as much room as their names. */
+    const size_t wanted = (size_t)fmin(top ? top : usual, CAST_MOST_NAMES);
+    return cast->count <= wanted + (top ? 0 : 2) ? cast->count : wanted;
+}
+
+/* Names */
+
+enum trait { GPU, GRID, BLOCK, SHARED, RANGE, RANK, RUN, TRAITS };
+
+static const char *shape(struct km_sheet *sheet, const char *word, const int size[3])
+{
+    const int dimensions = size[0] ? 1 + (size[1] > 1 || size[2] > 1) + (size[2] > 1) : 0;
+    const char *text = "";
+    for (int i = 0; i < dimensions; i++)
+        text = km_sheet_text(sheet, "%s%s%d", text, i ? "\u00d7" : word, size[i]);
+    return text;
+}
+
+static void describe_traits(struct km_sheet *sheet, const struct cast *cast,
+                            const struct km_result *kernel, const char *phrases[TRAITS])
+{
+    const struct km_kernel *facts = kernel->facts;
+    const int dynamic = facts->launch.dynamic_shared;
+    phrases[GPU] = km_device_title(kernel->gpu);
+    phrases[GRID] = shape(sheet, "grid ", facts->launch.grid);
+    phrases[BLOCK] = shape(sheet, "block ", facts->launch.block);
+    phrases[SHARED] =
+        dynamic < 0 ? ""
+                    : km_sheet_text(sheet, "%s dynamic", km_show(dynamic, KM_UNIT_CAPACITY).text);
+    phrases[RANGE] = facts->range ? facts->range : "";
+    phrases[RANK] = facts->rank < 0 ? "" : km_sheet_text(sheet, "rank %d", facts->rank);
+    phrases[RUN] = cast->runs ? "" : km_run_name(cast->analysis, facts->source, &sheet->arena);
+}
+
+const char **cast_names(struct km_sheet *sheet, const struct cast *cast, size_t count,
+                        bool with_gpus)
+{
+    const char **names = km_arena_alloc(&sheet->arena, count, sizeof *names);
+    const char *(*phrases)[TRAITS] = km_arena_alloc(&sheet->arena, count, sizeof *phrases);
+    for (size_t i = 0; i < count; i++)
+        describe_traits(sheet, cast, cast->members[i].kernel, phrases[i]);
+    for (size_t i = 0; i < count; i++) {
+        const struct km_result *kernel = cast->members[i].kernel;
+        unsigned traits = 0; /* the first that tells it from each namesake */
+        for (size_t j = 0; j < count; j++) {
+            if (j == i || !km_text_equal(cast->members[j].kernel->label, kernel->label))
+                continue;
+            enum trait trait = GPU;
+            while (trait < TRAITS && strcmp(phrases[i][trait], phrases[j][trait]) == 0)
+                trait++;
+            traits |= trait == GPU && !with_gpus ? 0 : 1U << trait;
+        }
+        const char *name = traits && is_hypothetical(kernel) ? "" : kernel->label;
+        for (enum trait trait = GPU; trait < TRAITS; trait++)
+            if (traits & 1U << trait)
+                name = km_sheet_join(sheet, name, ", ", phrases[i][trait]);
+        names[i] = *name ? name : kernel->label;
+    }
+    return names;
+}
+
+const char *cast_gpu(const struct cast *cast)
+{
+    for (size_t i = 1; i < cast->count; i++)
+        if (cast->members[i].kernel->gpu != cast->members->kernel->gpu)
+            return NULL;
+    return cast->count ? km_device_title(cast->members->kernel->gpu) : NULL;
+}
+
+const char *cast_share_text(struct km_sheet *sheet, double share)
+{
+    if (!(share >= 0.0005))
+        return share > 0 ? "<0.1%" : "";
+    return km_sheet_text(sheet, "%.1f%%", 100 * share);
+}
+
+const char *cast_share_meaning(const struct cast *cast)
+{
+    return cast->several_wholes ? "Percentages are shares of the kernel time of each GPU's run."
+                                : "Percentages are shares of kernel time.";
+}
+
+bool is_hypothetical(const struct km_result *kernel)
+{
+    return !kernel->facts->launches && !kernel->facts->code;
+}
