@@ -21,10 +21,11 @@ find_library(iniparser_SHARED iniparser REQUIRED)
 target_include_directories(libkmodel SYSTEM PRIVATE ${iniparser_INCLUDE_DIR} ${unistring_INCLUDE_DIR})
 target_link_libraries(libkmodel PRIVATE km_device_table km_flags ${iniparser_SHARED} m)
 
-install(TARGETS libkmodel EXPORT kmodel RUNTIME_DEPENDENCY_SET library_needs)
+install(TARGETS libkmodel EXPORT kmodel)
 if(KMODEL_STATIC)
-  install(RUNTIME_DEPENDENCY_SET library_needs DESTINATION ${KMODEL_HELPER_DIR}
-          PRE_INCLUDE_REGEXES iniparser PRE_EXCLUDE_REGEXES .)
+  file(REAL_PATH ${iniparser_SHARED} iniparser_file)
+  string(REGEX MATCH "libiniparser\\.so\\.[0-9]+" iniparser_name ${iniparser_file})
+  install(FILES ${iniparser_file} DESTINATION ${KMODEL_HELPER_DIR} RENAME ${iniparser_name})
 endif()
 install(FILES include/kmodel.h TYPE INCLUDE)
 

@@ -236,6 +236,9 @@ KM_API const char *km_precision_name(enum km_precision precision);
 KM_API const char *km_level_name(enum km_level level);
 KM_API const char *km_resource_name(enum km_resource resource);
 
+/* The precision of that name, or of one such as "bf16" or "half"; else -1. */
+KM_API int km_precision_find(const char *name);
+
 #ifdef __cplusplus
 }
 #endif

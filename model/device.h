@@ -53,8 +53,7 @@ const char *km_device_title(const struct km_device *device);
 /* Reads "8.6", "86", "sm_86", "sm_90a" or "compute_86" as 10 x major + minor. 0 if it is none. */
 int km_capability_parse(const char *text);
 
-/* The precision or level of that name, or -1. A precision may also be "bf16", "half" or such. */
-int km_precision_find(const char *name);
+/* The level of that name, or -1. */
 int km_level_find(const char *name);
 
 /* Names for people: "Tensor FP16", "DRAM". */

@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, located, sh
+from harness import BUILD, ROOT, SAMPLES, located, sh
 
 CACHE = (BUILD / "CMakeCache.txt").read_text()
 pytestmark = pytest.mark.skipif(
@@ -27,6 +28,12 @@ def assert_does_the_main_job(prefix):
     assert "Sobel<double>" in table and "Sobel" in Path("roof.svg").read_text()
 
 
+def assert_needs_only_the_c_library(prefix, library):
+    for program in [prefix / "bin/kmodel", library, *prefix.glob("lib/*/*kmodel-*")]:
+        for name, path in re.findall(r"(\S+) => (\S+)", sh("ldd", program)):
+            assert re.match(r"lib(c|m|dl|rt|pthread)\.so", name) or path.startswith(str(prefix))
+
+
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     """Installed in one place, and then moved."""
@@ -44,13 +51,7 @@ def test_the_tarball_needs_only_the_c_library(tmp_path):
     sh("tar", "xf", next(tmp_path.glob("*.tar.gz")))
     prefix = next(path for path in tmp_path.glob("kmodel-*") if path.is_dir())
     assert_does_the_main_job(prefix)
-    for program in [
-        prefix / "bin/kmodel",
-        prefix / "lib/libkmodel.so",
-        *prefix.glob("lib/*/*kmodel-*"),
-    ]:
-        for name, path in re.findall(r"(\S+) => (\S+)", sh("ldd", program)):
-            assert re.match(r"lib(c|m|dl|rt|pthread)\.so", name) or path.startswith(str(prefix))
+    assert_needs_only_the_c_library(prefix, prefix / "lib/libkmodel.so")
 
 
 def test_the_deb_holds_a_working_kmodel(tmp_path):
@@ -68,6 +69,21 @@ def test_a_clone_builds_with_clang_and_no_toolkit(tmp_path):
     shutil.rmtree("clone")
     shutil.rmtree("out")
     assert_does_the_main_job(tmp_path / "prefix")
+
+
+def test_the_wheel_gives_the_package_and_the_command_and_needs_only_the_c_library(tmp_path):
+    sh(sys.executable, "-m", "venv", "venv")
+    sh("venv/bin/pip", "wheel", "--quiet", "--config-settings=cmake.define.KMODEL_WERROR=ON", ROOT)
+    sh("venv/bin/pip", "install", "--quiet", next(tmp_path.glob("kmodel-*-abi3-*.whl")))
+    asked = "import kmodel; print(kmodel.occupancy(device='t4', block=256, regs=128).blocks_per_sm)"
+    assert sh("venv/bin/python", "-c", asked) == "2\n"
+    assert "Sobel" in sh("venv/bin/kmodel", "report", SAMPLES)
+    package = next(tmp_path.glob("venv/lib/*/site-packages/kmodel"))
+    assert (package / "py.typed").exists()
+    assert (package / "lib/kmodel/kmodel-cuda").exists() == (
+        BUILD / "lib/kmodel/kmodel-cuda"
+    ).exists()
+    assert_needs_only_the_c_library(package, package / "_native.abi3.so")
 
 
 def test_the_collector_builds_with_cuda_12(tmp_path):
