@@ -25,6 +25,8 @@ static const char *const hints[][2] = {
     {"no_dynamic_shared", "; --dynamic-smem sets it."},
     {"no_flops", "Where counters are allowed, --measure or `ncu --set roofline` counts them; "
                  "--expect takes your own."},
+    {"no_instructions",
+     "`kmodel roofline --instructions --measure` collects them, and so does `ncu --set full`."},
     {"no_kernel_in_process", "; leave out --process to see them all"},
     {"no_kernel_in_range", "; leave out --range to see them all"},
     {"no_kernel_of_name", "; leave out --kernel to see them all"},
@@ -46,6 +48,8 @@ static const char *const hints[][2] = {
     {"run_is_fixed", "; --block and its like apply to compiled code, so leave them out"},
     {"some_flops",
      "--measure counts them, and so does `ncu --set full`, if you give its report and not a CSV."},
+    {"some_transactions",
+     "`kmodel roofline --instructions --measure` collects them, and so does `ncu --set full`."},
 };
 
 const char *hint_for(const char *code)
