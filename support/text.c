@@ -150,7 +150,10 @@ static void copy_clean(char *to, size_t room, const char *text, size_t size)
 
 bool km_text_is_clean(const char *text, size_t size)
 {
-    for (size_t i = 0, length; i < size; i += length) {
+    unsigned char unusual = 0; /* a loop with no exit, which the compiler can vectorise */
+    for (size_t i = 0; i < size; i++)
+        unusual |= (unsigned char)(text[i] - ' ') > '~' - ' ';
+    for (size_t i = 0, length; unusual && i < size; i += length) {
         length = 1;
         if ((text[i] < ' ' || text[i] > '~') && !next_character(text + i, size - i, &length))
             return false;

@@ -349,7 +349,10 @@ static bool has_member(const struct km_registry_row *row, const char *text, enum
 void km_metric_classify(struct km_metric_name *name)
 {
     const char *text = name->text;
-    const size_t stem = strchr(text, '[') ? name->length : strcspn(text, ".");
+    const bool is_instance = strchr(text, '[');
+    const size_t stem = is_instance ? name->length : strcspn(text, ".");
+    const bool may_be_member =
+        is_instance ? km_text_starts(text, OPCODES) : km_text_starts(text, TENSOR_OPS);
     enum km_form form = 0;
     while (form < KM_FORMS && strcmp(text + stem, km_form_suffixes[form]) != 0)
         form++;
@@ -357,6 +360,8 @@ void km_metric_classify(struct km_metric_name *name)
     name->source = KM_UNKNOWN;
     name->wanted = name->modelled = false;
     for (const struct km_registry_row *row = km_registry; form < KM_FORMS && row->name; row++) {
+        if (row->length != stem && !may_be_member)
+            continue;
         const bool same = row->length == stem && memcmp(row->name, text, stem) == 0;
         if (same ? forms_of(row->unit) >> form & 1 : has_member(row, text, form)) {
             name->source = (int)(row - km_registry) * KM_FORMS + (int)form;

@@ -201,12 +201,12 @@ static inline const struct km_registry_row *km_metric_row(const struct km_metric
 /* KM_Q_NONE for a name that the registry lacks. */
 static inline enum km_quantity km_metric_quantity(const struct km_metric_name *name)
 {
-    return name->source == KM_UNKNOWN ? KM_Q_NONE : km_metric_row(name)->quantity;
+    return name->source == KM_UNKNOWN ? KM_Q_NONE : (enum km_quantity)km_metric_row(name)->quantity;
 }
 
 static inline enum km_form km_metric_form(const struct km_metric_name *name)
 {
-    return name->source == KM_UNKNOWN ? KM_FORM_PLAIN : name->source % KM_FORMS;
+    return name->source == KM_UNKNOWN ? KM_FORM_PLAIN : (enum km_form)(name->source % KM_FORMS);
 }
 
 /* What follows the family's name: "_src_fp64.sum", or "HMMA.1688.F32]". */

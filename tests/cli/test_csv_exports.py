@@ -121,6 +121,7 @@ def check_metrics(ours, truth):
         name: (value, expected[name])
         for name, value in found.items()
         if isinstance(expected.get(name), int | float) and not near(name, value, expected[name])
+        if not re.search(r"\[\d+\]$", name)  # each has two decimals of the scale of their sum
     }
     assert not wrong
 

@@ -7,6 +7,7 @@
 #include "formats/ncu/export/launches.h"
 #include "formats/ncu/export/units.h"
 #include "model/metrics/counters.h"
+#include "model/metrics/registry.h"
 #include "support/text.h"
 
 enum { MOST_NAMES = 1 << 18, MOST_GPUS = 1024 };
@@ -17,12 +18,12 @@ enum { MOST_NAMES = 1 << 18, MOST_GPUS = 1024 };
 
 static bool is_duration(const struct km_metric_name *name)
 {
-    return name->wanted && km_text_starts(name->text, "gpu__time_duration");
+    return km_metric_quantity(name) == KM_Q_NANOSECONDS;
 }
 
 static bool describes_launch(const struct km_metric_name *name)
 {
-    return km_text_starts(name->text, "launch__") || km_text_starts(name->text, "device__");
+    return km_metric_quantity(name) >= KM_Q_GRID && km_metric_quantity(name) <= KM_Q_OPCODE_LIST;
 }
 
 /* Pascal's metrics, which have no suffix, have no unit either. */
@@ -50,19 +51,16 @@ bool km_heading_init(struct km_launches *launches, const struct km_metric_label 
     size_t count = launches->slots.count;
     if (count == MOST_NAMES || launches->labels.count > MOST_NAMES)
         return km_fail(error, "there are more different metrics than the limit of %d", MOST_NAMES);
-    const bool is_evidence = km_text_starts(name->text, "launch__shared_mem") ||
-                             km_text_starts(name->text, "launch__occupancy_limit");
     *heading = (struct km_heading){
         .name = name,
         .scale = scale * factor,
         .slot = km_index_add(&launches->slots, &name, sizeof name),
         .wrong_unit = suits ? NULL : km_profile_text(launches->profile, label->unit),
         .kept = name->wanted || suits,
-        .needed = name->wanted || is_evidence,
         .is_list = km_text_ends(name->text, "tpc_enabled"),
-        .whole = scale == 1 && (km_text_ends(name->text, ".sum") || is_duration(name) ||
-                                (describes_launch(name) && !strstr(name->text, "waves") &&
-                                 !strstr(name->text, "_pct"))),
+        .whole = scale == 1 &&
+                 (km_text_ends(name->text, ".sum") || is_duration(name) ||
+                  (describes_launch(name) && km_metric_row(name)->unit != KM_UNIT_PERCENT)),
     };
     if (heading->slot == count)
         *KM_APPEND(launches->positions, count) = SIZE_MAX;
@@ -107,7 +105,7 @@ static const char *read_number(struct km_launches *launches, const struct km_hea
     number->value *= heading->scale;
     number->step *= heading->scale;
     launches->waiting |= number->doubt && heading->kept;
-    if (!number->doubt || !heading->needed)
+    if (!number->doubt || !heading->name->wanted)
         return rest;
     const bool is_count = heading->whole && !newest(launches)->record.summary.launches;
     if (!*launches->doubt || (!is_count && !launches->unsettled))
@@ -149,7 +147,7 @@ static bool add_instances(struct km_launches *launches, const struct km_heading 
                              error))
             return false;
         heading.scale = parent->scale;
-        heading.whole = km_text_starts(name, "sass__");
+        heading.whole = km_metric_quantity(parent->name) == KM_Q_OPCODE_LIST;
         list = read_number(launches, &heading, id + length + 2, line, &number);
         if (list && heading.kept)
             keep(launches, heading.slot, (struct km_value){heading.name, number});
@@ -274,12 +272,12 @@ static size_t list_metrics(struct km_launches *launches, struct km_value *values
     return listed;
 }
 
-static bool add_cells(struct km_launches *launches, const struct km_row *row, bool needed,
+static bool add_cells(struct km_launches *launches, const struct km_row *row, bool wanted,
                       struct km_error *error)
 {
     for (size_t i = 0; i < row->count; i++) {
         const struct km_heading *heading = &row->headings[i];
-        if (heading->needed == needed && heading->name &&
+        if (heading->name && heading->name->wanted == wanted &&
             !km_launches_add(launches, heading, row->cells[i],
                              heading->line ? heading->line : row->line, error))
             return false;

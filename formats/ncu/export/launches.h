@@ -12,7 +12,6 @@ struct km_heading {
     const char *wrong_unit; /* NULL unless ncu never gives the metric in its unit */
     size_t slot;            /* one for each name */
     bool kept;
-    bool needed;  /* for every launch, and not only for a typical one */
     size_t line;  /* in the GUI's form, where its values are; else 0 */
     bool is_list; /* its values, such as "0,1,2", only look like numbers */
     bool whole;   /* its values are counts, which have no fractions */

@@ -2,10 +2,8 @@
  * Shared memory printed as "49.15 Kbyte" is anything from 49145 to 49155 bytes, and one byte past
  * 49152 can cost a block. The launch's other values often say on which side it lies.
  */
-#include <string.h>
-
 #include "formats/ncu/export/shared.h"
-#include "support/text.h"
+#include "model/metrics/registry.h"
 
 enum { STATIC, DYNAMIC, DRIVER, TOTAL, ALLOCATED, CONFIG, BLOCK_LIMIT, FIGURES };
 
@@ -29,22 +27,19 @@ static bool allows(struct span span, int value)
 
 static void find_figures(const struct km_value *values, size_t count, struct span spans[FIGURES])
 {
-    static const char *const names[FIGURES] = {
-        "shared_mem_per_block_static",    "shared_mem_per_block_dynamic",
-        "shared_mem_per_block_driver",    "shared_mem_per_block",
-        "shared_mem_per_block_allocated", "shared_mem_config_size",
-        "occupancy_limit_shared_mem"};
+    static const int quantities[FIGURES] = {
+        KM_Q_STATIC_SHARED,    KM_Q_DYNAMIC_SHARED, KM_Q_DRIVER_SHARED,           KM_Q_BLOCK_SHARED,
+        KM_Q_ALLOCATED_SHARED, KM_Q_SHARED_CONFIG,  KM_Q_LIMIT + KM_SHARED_MEMORY};
     for (int figure = 0; figure < FIGURES; figure++)
         spans[figure] = (struct span){1, 0};
     for (size_t i = 0; i < count; i++) {
         const struct km_value *value = &values[i];
         const double size = value->number.value;
         const double error = value->number.step / 2 + 1e-6;
-        if (!km_text_starts(value->name->text, "launch__") ||
-            !(size >= 0 && size + error < LARGEST_SIZE))
+        if (!(size >= 0 && size + error < LARGEST_SIZE))
             continue;
         for (int figure = 0; figure < FIGURES; figure++)
-            if (strcmp(value->name->text + strlen("launch__"), names[figure]) == 0)
+            if ((int)km_metric_quantity(value->name) == quantities[figure])
                 spans[figure] =
                     (struct span){(int)fmax(0, ceil(size - error)), (int)(size + error)};
     }
