@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/message.h"
 #include "support/text.h"
@@ -129,6 +130,15 @@ static bool parse_raw(const struct option_spec *spec, const char *text, void *fi
     return true;
 }
 
+static bool parse_folders(const struct option_spec *spec, const char *text, void *field,
+                          struct km_error *error)
+{
+    struct stat status;
+    return (stat(text, &status) == 0 && S_ISDIR(status.st_mode))
+               ? parse_texts(spec, text, field, error)
+               : km_fail(error, "%s is not a folder", text);
+}
+
 #define INPUT(member) offsetof(struct input_options, member)
 static const struct option_spec input_specs[] = {
     {"device", "D",
@@ -174,6 +184,9 @@ static const struct option_spec advice_specs[] = {
      LAUNCH(blocks_per_sm), 1, 1024},
     {"min-occupancy", "PERCENT", "Exit with 1 if a kernel is not shown to reach this",
      parse_percent, LAUNCH(min_occupancy), 0, 100},
+    {"recompile", NULL,
+     "Compile each kernel's PTX at the register caps that gain a block, and show what results",
+     parse_switch, LAUNCH(recompile)},
     {"explain", NULL, "Show the arithmetic", parse_switch, LAUNCH(explain)},
     {0}};
 
@@ -200,6 +213,21 @@ static const struct option_spec report_specs[] = {
     {"explain", NULL, "As --details, with a line on what each figure means", parse_switch,
      REPORT(explain)},
     {"settings", NULL, "Add how the input was recorded", parse_switch, REPORT(settings)},
+    {0}};
+
+#define SOURCE(member) offsetof(struct source_options, member)
+static const struct option_spec source_dir_specs[] = {
+    {"source-dir", "FOLDER", "Where to find source files that the input does not hold; repeatable",
+     parse_folders, SOURCE(folders)},
+    {0}};
+
+static const struct option_spec source_specs[] = {
+    {"top", "N", "Only the N hottest lines of each kernel (default 10; in CSV and JSON, all)",
+     parse_int, SOURCE(top), 1, INT_MAX},
+    {"sass", NULL, "List the machine instructions under each line; nvdisasm adds their operands",
+     parse_switch, SOURCE(sass)},
+    {"innermost", NULL, "Keep inlined code on its own lines, as Nsight Compute does", parse_switch,
+     SOURCE(innermost)},
     {0}};
 
 static const struct option_spec diff_specs[] = {
@@ -247,6 +275,8 @@ const struct placed_group option_groups[GROUPS] = {
     [GROUP_ADVICE] = GROUP(NULL, advice_specs, launch),
     [GROUP_COUNTS] = GROUP("Declared counts", count_specs, counts),
     [GROUP_REPORT] = GROUP("Report", report_specs, report),
+    [GROUP_SOURCE_DIR] = GROUP("Source code", source_dir_specs, source),
+    [GROUP_SOURCE] = GROUP(NULL, source_specs, source),
     [GROUP_DIFF] = GROUP("Gate", diff_specs, diff),
     [GROUP_GPU] = GROUP("Device files", gpu_specs, gpu),
     [GROUP_FORMAT] = GROUP("Output", format_specs, output),

@@ -13,7 +13,7 @@ struct launch_options {
     struct km_override set[KM_LAUNCH_PARTS];
     struct optional_int blocks_per_sm;
     struct optional_ratio min_occupancy;
-    bool explain;
+    bool explain, recompile;
 };
 
 struct count_options {
@@ -23,6 +23,12 @@ struct count_options {
 struct report_options {
     int grouping;
     bool launches, details, explain, settings;
+};
+
+struct source_options {
+    struct texts folders;
+    struct optional_int top;
+    bool sass, innermost;
 };
 
 struct diff_options {
@@ -48,6 +54,7 @@ struct options {
     struct launch_options launch;
     struct count_options counts;
     struct report_options report;
+    struct source_options source;
     struct diff_options diff;
     struct gpu_options gpu;
     struct output_options output;
@@ -61,6 +68,8 @@ enum group {
     GROUP_ADVICE,
     GROUP_COUNTS,
     GROUP_REPORT,
+    GROUP_SOURCE_DIR,
+    GROUP_SOURCE,
     GROUP_DIFF,
     GROUP_GPU,
     GROUP_FORMAT,

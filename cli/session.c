@@ -74,6 +74,7 @@ bool session_read(struct session *session, const char *const *files, size_t file
                   struct km_profile *profile)
 {
     const struct output_options *output = &session->options->output;
+    const struct texts *folders = &session->options->source.folders;
     profile->keep_raw = true;
     /* What is saved does not depend on the command. */
     const bool may_save = output->save || live;
@@ -85,7 +86,7 @@ bool session_read(struct session *session, const char *const *files, size_t file
     ok = ok && (!live || run_program(session, profile));
     profile->incomplete |= profile->function_count && profile->note_count;
     if (session->depth >= KM_DEPTH_LINES)
-        km_read_source_files(profile, NULL, 0);
+        km_read_source_files(profile, folders->items, folders->count);
     for (size_t i = 0; i < profile->note_count; i++)
         aside(session, "input", profile->notes[i]);
     return ok;

@@ -1,7 +1,9 @@
 #include "views/occupancy/occupancy.h"
 #include "cli/command.h"
 #include "cli/message.h"
+#include "cli/recompile.h"
 #include "views/chart/curves.h"
+#include "views/recompiled.h"
 #include "views/render/render.h"
 
 static int run(struct session *session)
@@ -10,6 +12,7 @@ static int run(struct session *session)
                                           "sm_90", "sm_100", "sm_120", NULL};
     const struct launch_options *launch = &session->options->launch;
     const int format = session->options->output.format;
+    session->depth = KM_DEPTH_NONE;
     if (!session_load(session, KM_CHECK, current)) {
         if (session->analysis.profile && !session_has_input(session) &&
             !km_query_changes_launch(&session->query))
@@ -17,11 +20,19 @@ static int run(struct session *session)
                                      "--regs 64` or `kmodel occupancy ./a.out`");
         return session_fail(session);
     }
+    struct km_trials trials = {0};
+    if (!recompile(session, &trials)) {
+        km_trials_free(&trials);
+        return session_fail(session);
+    }
     const struct km_view view = km_view_of(&session->analysis, KM_BY_SHAPE);
     const struct launch_wishes wishes = {launch->blocks_per_sm.value, launch->min_occupancy.value,
                                          launch->explain, format == FORMAT_LATEX,
                                          format == FORMAT_JSON};
     const bool passes = describe_launches(&session->document, &view, &wishes);
+    if (launch->recompile)
+        describe_trials(&session->document, &view, &trials);
+    km_trials_free(&trials);
     const int status = session_finish(session, passes ? STATUS_DONE : STATUS_CHECK_FAILED);
     return session_drawn(session, chart_occupancy(&session->options->chart, &view, &session->error),
                          status);
@@ -32,6 +43,7 @@ const struct command occupancy_command = {
     .arguments = "[FILE...] [OPTION...]",
     .summary = "Will this launch, how full is the GPU, what limits it, what would change that?",
     .examples = {"--device h100 --block 256 --regs 64", "./a.out --block 256",
+                 "./a.out --block 256 --recompile",
                  "libops.so --device t4 --device a100 --min-occupancy 50",
                  "--device a100 --block 32..1024 --regs 32..128 --plot sweep.svg"},
     .groups = TAKES_KERNELS | TAKES(LAUNCH) | TAKES(ADVICE),

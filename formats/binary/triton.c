@@ -68,11 +68,11 @@ static bool read_metadata(const char *path, struct km_profile *profile, size_t f
     return applied;
 }
 
-void km_apply_triton_metadata(const char *cubin_path, struct km_profile *profile, size_t first)
+void km_apply_triton_metadata(const char *code_path, struct km_profile *profile, size_t first)
 {
-    if (!km_text_ends(cubin_path, ".cubin"))
+    if (!km_text_ends(code_path, ".cubin") && !km_text_ends(code_path, ".ptx"))
         return;
-    char *path = km_format("%.*s.json", (int)(strlen(cubin_path) - strlen(".cubin")), cubin_path);
+    char *path = km_format("%.*s.json", (int)(strrchr(code_path, '.') - code_path), code_path);
     struct stat status;
     struct km_error error;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&

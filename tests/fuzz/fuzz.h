@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Reads the bytes as a file of that format, and runs the model on whatever comes of them. */
 static inline void fuzz_format(const struct km_format *format, const uint8_t *data, size_t size)
 {
-    struct km_profile profile = {.keep_instances = size % 2};
+    struct km_profile profile = {.keep_instances = size % 2,
+                                 .depth = (enum km_depth)((int)(size % 5) - 1)};
     struct km_input input;
     struct km_error error;
     char path[32];

@@ -6,6 +6,7 @@
 #include "model/metrics/details.h"
 #include "views/chart/knob.h"
 #include "views/describe.h"
+#include "views/page/listing.h"
 #include "views/page/parts.h"
 #include "views/report/findings.h"
 
@@ -13,14 +14,14 @@
  * A kernel in full takes about 13 kB, and its raw metrics far more. So only those with the most at
  * stake have these parts, which come to about 7 MB and 8 MB.
  */
-enum { MOST_IN_FULL = 500, MOST_METRICS = 100000 };
+enum { MOST_IN_FULL = 500, MOST_METRICS = 100000, MOST_SOURCE_ROWS = 30000 };
 
 struct writer {
     const struct page *page;
     struct document texts;
     struct km_index curves; /* many kernels have one block, and so share their curves */
     size_t next_check;
-    size_t metrics;
+    size_t metrics, source_rows;
 };
 
 static void put_fact(const struct page *page, const char *name, struct km_figure figure,
@@ -169,6 +170,8 @@ static void put_in_full(struct writer *writer, size_t index)
     put(page, "<div class=advice>");
     put_blocks(page, add_kernel_findings, &alone);
     put(page, "</div>");
+    if (writer->source_rows < MOST_SOURCE_ROWS)
+        writer->source_rows += put_listing(page, kernel);
     put_memory(page, kernel);
     if (curves)
         put_occupancy(writer, kernel, curves);
