@@ -13,6 +13,7 @@ enum column_flag {
     COLUMN_NOT_CSV = 16,
     COLUMN_FLAG = 32,    /* true or false in JSON, 1 or 0 in CSV */
     COLUMN_MEMBERS = 64, /* an object of numbers, which only JSON can hold */
+    COLUMN_WORDS = 128,  /* text that JSON splits at its spaces into an array */
 };
 
 struct column {

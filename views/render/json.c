@@ -1,4 +1,6 @@
 /* Sources, devices and kernels with their results, then the document's records and tables. */
+#include <string.h>
+
 #include "formats/occ/device.h"
 #include "formats/occ/document.h"
 #include "formats/occ/kernel.h"
@@ -7,6 +9,19 @@
 #include "views/render/render.h"
 #include "views/render/results.h"
 
+static void write_words(struct km_json *json, const char *key, const char *text)
+{
+    km_json_array(json, key);
+    while (text && *text) {
+        const size_t length = strcspn(text, " ");
+        char word[64];
+        snprintf(word, sizeof word, "%.*s", (int)length, text);
+        km_json_text(json, NULL, word);
+        text += length + strspn(text + length, " ");
+    }
+    km_json_end_array(json);
+}
+
 static void write_cell(struct km_json *json, const struct column *column, const struct cell *cell)
 {
     if (column->flags & COLUMN_MEMBERS) {
@@ -14,6 +29,8 @@ static void write_cell(struct km_json *json, const struct column *column, const 
         for (const struct km_named *member = cell->members; member->name; member++)
             km_json_number(json, member->name, member->value);
         km_json_end_object(json);
+    } else if (column->flags & COLUMN_WORDS) {
+        write_words(json, column->key, cell->text);
     } else if (cell->text) {
         km_json_text(json, column->key, *cell->text ? cell->text : NULL);
     } else if (column->flags & COLUMN_FLAG && km_known(cell->value)) {
