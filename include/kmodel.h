@@ -154,7 +154,15 @@ KM_API const char *km_device_builtin(size_t index);
 
 /* Occupancy */
 
-enum km_resource { KM_WARPS, KM_BLOCKS, KM_REGISTERS, KM_SHARED_MEMORY, KM_BARRIERS, KM_RESOURCES };
+enum km_resource {
+    KM_WARPS,
+    KM_BLOCKS,
+    KM_REGISTERS,
+    KM_SHARED_MEMORY,
+    KM_BARRIERS,
+    KM_TENSOR_MEMORY,
+    KM_RESOURCES
+};
 
 enum { KM_NO_LIMIT = 0x7fffffff };
 

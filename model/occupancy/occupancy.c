@@ -5,6 +5,7 @@
 enum {
     REGISTER_UNIT = 256, /* a warp's registers are allocated in these */
     MOST_WARP_REGISTERS = 256 * KM_WARP_THREADS,
+    TMEM_UNIT = 32,
     LAUNCH_CHECK_WARPS = 4 /* the driver tests a block's registers as if warps came in fours */
 };
 
@@ -51,9 +52,26 @@ static int by_shared_memory(const struct km_limits *sm, int allocated, int confi
     return allocated ? config / allocated : KM_NO_LIMIT;
 }
 
-static int by_barriers(const struct km_limits *sm, int barriers)
+/* For a resource that limits blocks only where the SM counts it. */
+static int by_shares(int per_sm, int per_block)
 {
-    return sm->barriers && barriers ? sm->barriers / barriers : KM_NO_LIMIT;
+    return per_sm && per_block ? per_sm / per_block : KM_NO_LIMIT;
+}
+
+/*
+ * Columns come in powers of two. The driver does not know how many a block will ask for, so it
+ * counts the virtual resources that the cubin states.
+ */
+static int by_tensor_memory(const struct km_limits *sm, const struct km_block *block)
+{
+    int blocks = KM_NO_LIMIT;
+    if (block->tmem_columns) {
+        blocks = sm->tmem_columns / TMEM_UNIT;
+        for (int columns = TMEM_UNIT; blocks && columns < block->tmem_columns; columns *= 2)
+            blocks /= 2;
+    }
+    const int by_driver = by_shares(sm->virtual_resources, block->virtual_resources);
+    return by_driver < blocks ? by_driver : blocks;
 }
 
 /* Inlined, so that km_blocks_per_sm() computes only what it returns. */
@@ -72,7 +90,8 @@ occupancy_of(const struct km_limits *sm, const struct km_block *block)
         [KM_BLOCKS] = sm->blocks,
         [KM_REGISTERS] = by_registers(sm, registers, warps),
         [KM_SHARED_MEMORY] = by_shared_memory(sm, shared, config),
-        [KM_BARRIERS] = by_barriers(sm, block->barriers),
+        [KM_BARRIERS] = by_shares(sm->barriers, block->barriers),
+        [KM_TENSOR_MEMORY] = by_tensor_memory(sm, block),
     };
 
     int blocks = KM_NO_LIMIT;
@@ -85,7 +104,7 @@ occupancy_of(const struct km_limits *sm, const struct km_block *block)
         .blocks_per_sm = blocks,
         .warps_per_sm = blocks * warps,
         .theoretical = (double)(blocks * warps) / sm->warps,
-        .limit = {limit[0], limit[1], limit[2], limit[3], limit[4]},
+        .limit = {limit[0], limit[1], limit[2], limit[3], limit[4], limit[5]},
         .limiters = limiters,
         .warps_per_block = warps,
         .registers_per_warp = registers,
@@ -111,7 +130,7 @@ int km_carveout_bytes(const struct km_limits *sm, int percent)
 
 const char *km_resource_name(enum km_resource resource)
 {
-    static const char *const names[] = {"warps", "blocks", "registers", "shared_memory",
-                                        "barriers"};
+    static const char *const names[] = {"warps",         "blocks",   "registers",
+                                        "shared_memory", "barriers", "tensor_memory"};
     return names[resource];
 }

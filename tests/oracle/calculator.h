@@ -50,6 +50,7 @@ static inline struct question random_question(uint64_t *seed, const struct km_li
     q.block.registers = random_int(seed, 0, random_int(seed, 0, 1) ? 64 : KM_MAX_THREAD_REGISTERS);
     q.block.shared_bytes = random_shared_bytes(seed, sm);
     q.block.barriers = random_int(seed, 0, 1) ? 1 : random_int(seed, 0, KM_MAX_BLOCK_BARRIERS);
+    q.block.virtual_resources = random_int(seed, 0, 15) ? 0 : random_int(seed, 1, 130);
     q.block.has_carveout = q.state.carveoutConfig >= 0;
     q.block.carveout_bytes = km_carveout_bytes(sm, q.state.carveoutConfig);
     const int static_shared =
@@ -62,6 +63,7 @@ static inline struct question random_question(uint64_t *seed, const struct km_li
         .shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN,
         .maxDynamicSharedSizeBytes = q.dynamic_shared,
         .numBlockBarriers = q.block.barriers,
+        .virtualResourceCount = q.block.virtual_resources,
     };
     return q;
 }

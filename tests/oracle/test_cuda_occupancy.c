@@ -12,11 +12,14 @@ static void compare_limits(const struct km_device *device, const struct question
                                                              &q->state, q->block.threads,
                                                              q->dynamic_shared),
                      CUDA_OCC_SUCCESS);
+    int by_virtual = 0;
+    assert_int_equal(cudaOccMaxBlocksPerSMVirtualResource(&by_virtual, &properties, &q->function),
+                     CUDA_OCC_SUCCESS);
     const struct km_occupancy ours = km_occupancy_of(&device->limits, &q->block);
     /* Its own flags keep the resources that were the limit before it came to barriers. */
-    const int limits[KM_RESOURCES] = {theirs.blockLimitWarps, theirs.blockLimitBlocks,
-                                      theirs.blockLimitRegs, theirs.blockLimitSharedMem,
-                                      theirs.blockLimitBarriers};
+    const int limits[KM_RESOURCES] = {theirs.blockLimitWarps,    theirs.blockLimitBlocks,
+                                      theirs.blockLimitRegs,     theirs.blockLimitSharedMem,
+                                      theirs.blockLimitBarriers, by_virtual};
     unsigned limiters = 0;
     for (int resource = 0; resource < KM_RESOURCES; resource++)
         limiters |= limits[resource] == theirs.activeBlocksPerMultiprocessor ? 1U << resource : 0;

@@ -79,6 +79,23 @@ TEST(unknown_limits_are_not_a_refusal)
     assert_int_equal(km_blocks_per_sm(&t4.limits, &(struct km_block){1024, 255}), 0);
 }
 
+/* tcgen05.alloc takes a power of two from 32 to 512 of an SM's 512 columns. */
+TEST(tensor_memory_comes_in_powers_of_two)
+{
+    static const int blocks[][2] = {{1, 16},  {32, 16}, {33, 8},  {96, 4},         {256, 2},
+                                    {257, 1}, {512, 1}, {513, 0}, {KM_NO_LIMIT, 0}};
+    const struct km_device b200 = load("b200");
+    const struct km_device geforce = load("rtx-5090");
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+        const struct km_block block = {32, 32, .tmem_columns = blocks[i][0]};
+        const struct km_occupancy occupancy = km_occupancy_of(&b200.limits, &block);
+        assert_int_equal(occupancy.limiters, 1U << KM_TENSOR_MEMORY);
+        assert_int_equal(occupancy.blocks_per_sm, blocks[i][1]);
+        assert_int_equal(km_blocks_per_sm(&b200.limits, &block), blocks[i][1]);
+        assert_int_equal(km_blocks_per_sm(&geforce.limits, &block), 0);
+    }
+}
+
 TEST(attainable_flops_bend_at_the_ridge)
 {
     const struct km_device t4 = load("t4");
@@ -98,6 +115,7 @@ int main(void)
         cmocka_unit_test(clusters_are_unknown_without_a_layout),
         cmocka_unit_test(expected_occupancy_allows_for_small_grids_and_tails),
         cmocka_unit_test(unknown_limits_are_not_a_refusal),
+        cmocka_unit_test(tensor_memory_comes_in_powers_of_two),
         cmocka_unit_test(attainable_flops_bend_at_the_ridge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
