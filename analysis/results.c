@@ -3,47 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/device.h"
+#include "model/occupancy/kernel.h"
 #include "model/roofline/gather.h"
 #include "model/roofline/roofline.h"
-
-static int blocks_with(const struct km_limits *sm, struct km_block block, int more_shared)
-{
-    block.shared_bytes = (int)fmax(0, (double)block.shared_bytes + more_shared);
-    return km_blocks_per_sm(sm, &block);
-}
-
-static void model_occupancy(struct km_result *kernel, const struct km_device *device)
-{
-    const struct km_launch *launch = &kernel->facts->launch;
-    const struct km_limits *sm = &device->limits;
-    const int error = (int)fmin(launch->shared_error, 1 << 20);
-    struct km_block block;
-
-    kernel->clusters = KM_UNKNOWN;
-    /* A rounded size counts only if no size that it may stand for changes the answer. */
-    kernel->has_occupancy = km_device_has_limits(device) && km_launch_block(launch, sm, &block) &&
-                            blocks_with(sm, block, error) == blocks_with(sm, block, -error);
-    struct km_occupancy *occupancy = &kernel->occupancy;
-    *occupancy = kernel->has_occupancy ? km_occupancy_of(sm, &block) : (struct km_occupancy){0};
-    if (km_kernel_refusal(kernel->facts, sm) != KM_ACCEPTED) {
-        kernel->has_occupancy = true;
-        occupancy->blocks_per_sm = occupancy->warps_per_sm = 0;
-        occupancy->theoretical = 0;
-        occupancy->limiters = 0;
-    }
-    kernel->expected_occupancy = km_expected_occupancy(device, occupancy, km_volume(launch->grid));
-    if (kernel->has_occupancy && launch->cluster[0])
-        kernel->clusters = km_resident_clusters(device, occupancy->blocks_per_sm,
-                                                (int)fmin(km_volume(launch->cluster), 1 << 20));
-}
 
 /* Everything but the roofs, which need the clocks of other kernels. */
 static void model_alone(struct km_analysis *analysis, struct km_result *kernel)
 {
     kernel->gpu = &analysis->devices[kernel->facts->device];
     kernel->seconds = km_kernel_times(kernel->facts);
-    model_occupancy(kernel, kernel->gpu);
+    km_model_occupancy(kernel);
     kernel->roofline = NULL;
     if (km_kernel_has_run(kernel->facts)) {
         kernel->roofline = km_arena_alloc(&analysis->arena, 1, sizeof *kernel->roofline);

@@ -16,6 +16,7 @@ struct km_result {
     bool ranks_merged; /* it stands for several ranks of a job */
     struct km_times seconds;
     bool has_occupancy;
+    struct km_figure theoretical; /* that of `occupancy`, with its standing */
     struct km_occupancy occupancy;
     double expected_occupancy;
     int clusters;

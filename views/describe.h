@@ -43,7 +43,7 @@ const char *describe_code(struct document *document, const struct km_code *code)
         "From", NULL, KM_UNIT_TEXT, COLUMN_IF_VARIED | COLUMN_ELASTIC, 1                           \
     }
 
-enum { KERNEL_COLUMN_COUNT = 8 };
+enum { KERNEL_INDEX_COLUMN = 2, KERNEL_COLUMN_COUNT = 8 };
 
 /* Adds a row of the kernel's own cells followed by `cells`. */
 void add_kernel_row(struct table *table, const struct km_analysis *analysis,

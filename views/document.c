@@ -30,7 +30,7 @@ const char *document_hint(const struct document *document, const char *code)
 struct block *document_record(struct document *document, enum record_list list, const char *code,
                               const struct km_result *kernel, const char *format, ...)
 {
-    static const enum block_kind kinds[LISTS] = {BLOCK_LINE, BLOCK_NOTE, BLOCK_LINE, BLOCK_DETAIL,
+    static const enum block_kind kinds[LISTS] = {BLOCK_NOTE, BLOCK_NOTE, BLOCK_LINE, BLOCK_DETAIL,
                                                  BLOCK_NOTE};
     va_list arguments;
     va_start(arguments, format);

@@ -1,6 +1,8 @@
 /* Our blocks per SM against the profiler's or the driver's, then expected against achieved. */
 #include "analysis/checks/validation.h"
+#include "model/metrics/readings.h"
 #include "model/occupancy/advice.h"
+#include "model/occupancy/kernel.h"
 
 /* Within this, expected and achieved occupancy agree. */
 #define CLOSE_OCCUPANCY 0.1
@@ -8,15 +10,10 @@
 /* An SM starts blocks too slowly to stay full of ones that end sooner than this. */
 #define SHORT_BLOCK_SECONDS 3e-6
 
-static const struct {
-    const char *metric, *name;
-} limits[KM_RESOURCES] = {
-    [KM_WARPS] = {"launch__occupancy_limit_warps", "limit by warps"},
-    [KM_BLOCKS] = {"launch__occupancy_limit_blocks", "limit by blocks"},
-    [KM_REGISTERS] = {"launch__occupancy_limit_registers", "limit by registers"},
-    [KM_SHARED_MEMORY] = {"launch__occupancy_limit_shared_mem", "limit by shared memory"},
-    [KM_BARRIERS] = {"launch__occupancy_limit_barriers", "limit by barriers"},
-};
+/* The profiler has no limit by tensor memory. */
+static const char *const limits[KM_TENSOR_MEMORY] = {"limit by warps", "limit by blocks",
+                                                     "limit by registers", "limit by shared memory",
+                                                     "limit by barriers"};
 
 /* The driver, and profilers before 2022, answer for the largest shared-memory configuration. */
 static struct km_occupancy with_any_config(const struct km_result *kernel,
@@ -38,15 +35,14 @@ static const char *check_limits(struct km_checks *checks, struct km_check *check
                                 const struct km_limits *sm)
 {
     const struct km_result *kernel = check->kernel;
-    const double by_shared =
-        km_sample_value(&kernel->facts->typical, limits[KM_SHARED_MEMORY].metric);
+    const double by_shared = km_sample_read(&kernel->facts->typical, KM_Q_LIMIT + KM_SHARED_MEMORY);
     const struct km_occupancy largest = with_any_config(kernel, sm);
     const struct km_occupancy *ours =
         same_limit(largest.limit[KM_SHARED_MEMORY], by_shared, sm) ? &largest : &kernel->occupancy;
     const char *agreed = "";
     check->predicted = ours->blocks_per_sm;
-    for (int resource = 0; resource < KM_RESOURCES; resource++) {
-        const double theirs = km_sample_value(&kernel->facts->typical, limits[resource].metric);
+    for (int resource = 0; resource < KM_TENSOR_MEMORY; resource++) {
+        const double theirs = km_sample_read(&kernel->facts->typical, KM_Q_LIMIT + resource);
         const bool guessed =
             (resource == KM_BARRIERS && kernel->facts->launch.barriers == KM_UNKNOWN) ||
             (resource == KM_SHARED_MEMORY && kernel->facts->launch.shared_error);
@@ -62,7 +58,7 @@ static const char *check_limits(struct km_checks *checks, struct km_check *check
                                      km_resource_title((enum km_resource)resource), theirs);
         else
             km_checks_add(checks,
-                          (struct km_check){kernel, kernel->facts->device, limits[resource].name,
+                          (struct km_check){kernel, kernel->facts->device, limits[resource],
                                             KM_UNIT_COUNT, ours->limit[resource], theirs},
                           KM_NOTED, "this limit differs from the profiler's");
     }
@@ -75,8 +71,7 @@ static void check_blocks(struct km_checks *checks, const struct km_result *kerne
     struct km_check check = {kernel, kernel->facts->device, "blocks per SM", KM_UNIT_COUNT, NAN,
                              NAN};
     const char *agreed = check_limits(checks, &check, sm);
-    const double driver =
-        km_sample_value(&kernel->facts->typical, "launch__occupancy_max_active_blocks");
+    const double driver = km_sample_read(&kernel->facts->typical, KM_Q_DRIVER_BLOCKS);
     const char *witness = isnan(check.measured) ? "driver" : "profiler";
     if (isnan(check.measured) && !isnan(driver)) {
         check.measured = driver;
@@ -151,6 +146,7 @@ void km_check_occupancy(struct km_checks *checks, const struct km_result *kernel
                       KM_NOT_CHECKED, "the launch's resources or the GPU's limits are unknown");
         return;
     }
-    check_blocks(checks, kernel, &gpu->limits);
+    if (!km_occupancy_is_stated(kernel)) /* else the profiler would be held against itself */
+        check_blocks(checks, kernel, &gpu->limits);
     check_achieved(checks, kernel, gpu);
 }

@@ -1,16 +1,26 @@
 /* What changed between two runs or two builds. */
 #pragma once
 
-#include "analysis/view.h"
+#include "analysis/diff/pairing.h"
 
-/* The same kernel in both. One is NULL if the kernel was added or is gone. */
-struct km_pair {
-    const struct km_result *base, *new;
+/* Where kmodel chose the block size, builds are compared at every size that both could have. */
+struct km_block_scan {
+    int threads; /* a usual size among those that lose, else among all; 0 without a scan */
+    struct km_figure base, new; /* the occupancy at that size */
+    int sizes, losing;
+    int least_losing, most_losing;
 };
 
-/* Pairs every kernel of both views, the new one's first. The caller frees the array. */
-struct km_pair *km_pair_kernels(const struct km_view *base, const struct km_view *new,
-                                size_t *count);
+enum km_regression {
+    KM_SLOWER,
+    KM_NO_LONGER_LAUNCHES,
+    KM_LOST_ARCHITECTURE,
+    KM_LOST_CUBIN, /* only PTX is left, or nothing is known of the new code */
+    KM_LOST_BLOCK,
+    KM_NEW_SPILL,
+    KM_NOT_LINKED, /* so a regression cannot be ruled out */
+    KM_REGRESSIONS
+};
 
 struct km_difference {
     double base_seconds, new_seconds; /* of a usual launch */
@@ -18,12 +28,12 @@ struct km_difference {
     bool in_cycles;                   /* the clocks differed, so the ratio is of cycles */
     double noise;                     /* the ratio that noise may give; NaN if that is unknown */
     const char *incomparable;         /* why the times cannot decide a gate, or NULL */
-    bool lost_block;
-    bool new_spill;
+    struct km_block_scan scan;
+    unsigned regressions; /* bit `1 << regression` for each */
 };
 
 struct km_difference km_difference_of(const struct km_pair *pair, const struct km_profile *base,
-                                      const struct km_profile *new);
+                                      const struct km_profile *new, double threshold);
 
 /* Whether the times differ by more than the threshold and than any known noise. */
 bool km_difference_is_real(const struct km_difference *change, double threshold);

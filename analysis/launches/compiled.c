@@ -113,8 +113,11 @@ static void add_without_cubin(const struct km_launch_plan *plan, const struct km
                               const struct choice *choice, int device)
 {
     static const struct km_code none = {.stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
+    static const struct km_code no_triton = {
+        .triton = true, .stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
     const struct km_source *source = &plan->analysis->profile->sources[function->source];
     const struct km_code *absent = km_text_equal(source->format, KM_LOG_FORMAT) ? NULL : &none;
+    absent = function->code.triton ? &no_triton : absent;
     add_launch(plan, function, km_unknown_launch,
                choice->function ? &choice->function->code : absent, device);
 }

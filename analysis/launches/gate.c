@@ -2,9 +2,11 @@
 
 #include "analysis/launches/traits.h"
 
+#define ROUNDING 1e-9
+
 static bool misses(double occupancy, double least)
 {
-    return occupancy < least - 1e-9;
+    return occupancy < least - ROUNDING;
 }
 
 /* Sizes that cannot launch are no candidates, since the program would have failed on them. */
@@ -19,24 +21,33 @@ static bool some_block_misses(const struct km_limits *sm, struct km_block block,
     return false;
 }
 
-enum km_gate km_gate_of(const struct km_result *kernel, double least)
+/* An upper bound passes only if the worst that the assumptions leave open would pass too. */
+static enum km_gate at_worst(const struct km_result *kernel, double least)
 {
     const struct km_limits *sm = &kernel->gpu->limits;
     struct km_block block;
+    if (km_has_trait(kernel, KM_TRAIT_UNLINKED) ||
+        !km_launch_block(&kernel->facts->launch, sm, &block))
+        return KM_GATE_UNLINKED;
+    block.registers = kernel->facts->registers_assumed ? KM_MAX_THREAD_REGISTERS : block.registers;
+    if (misses(km_occupancy_of(sm, &block).theoretical, least))
+        return KM_GATE_NEEDS_REGISTERS;
+    if (km_has_trait(kernel, KM_TRAIT_BEST_BLOCK) && some_block_misses(sm, block, least))
+        return KM_GATE_NEEDS_BLOCK;
+    block.shared_bytes =
+        kernel->facts->dynamic_assumed ? sm->shared_bytes_per_block : block.shared_bytes;
+    const bool short_of = km_has_trait(kernel, KM_TRAIT_BEST_BLOCK)
+                              ? some_block_misses(sm, block, least)
+                              : misses(km_occupancy_of(sm, &block).theoretical, least);
+    return short_of ? KM_GATE_NEEDS_DYNAMIC : KM_GATE_PASSES;
+}
+
+enum km_gate km_gate_of(const struct km_result *kernel, double least)
+{
     if (!kernel->has_occupancy)
         return KM_GATE_UNKNOWN;
-    if (misses(kernel->occupancy.theoretical, least))
-        return KM_GATE_BELOW;
-    if (km_has_trait(kernel, KM_TRAIT_UNLINKED))
-        return KM_GATE_UNLINKED;
-    if (!km_launch_block(&kernel->facts->launch, sm, &block))
-        return KM_GATE_PASSES;
-    if (km_has_trait(kernel, KM_TRAIT_ASSUMED_REGISTERS)) {
-        block.registers = KM_MAX_THREAD_REGISTERS;
-        if (misses(km_occupancy_of(sm, &block).theoretical, least))
-            return KM_GATE_NEEDS_REGISTERS;
-    }
-    return km_has_trait(kernel, KM_TRAIT_BEST_BLOCK) && some_block_misses(sm, block, least)
-               ? KM_GATE_NEEDS_BLOCK
-               : KM_GATE_PASSES;
+    const enum km_answer reaches = km_reaches(kernel->theoretical, least - ROUNDING);
+    if (reaches == KM_UNDECIDED)
+        return at_worst(kernel, least);
+    return reaches == KM_YES ? KM_GATE_PASSES : KM_GATE_BELOW;
 }

@@ -9,6 +9,7 @@ enum km_gate {
     KM_GATE_UNKNOWN,
     KM_GATE_UNLINKED,        /* linking may add registers and shared memory */
     KM_GATE_NEEDS_REGISTERS, /* it passes on the assumed ones, and would not on others */
+    KM_GATE_NEEDS_DYNAMIC,   /* it passes only without the dynamic shared memory that it declares */
     KM_GATE_NEEDS_BLOCK,     /* it passes at the best size, and would not at another */
     KM_GATES
 };

@@ -1,6 +1,7 @@
 #include "analysis/launches/traits.h"
 
 #include "model/device.h"
+#include "model/occupancy/kernel.h"
 #include "support/text.h"
 
 bool km_has_trait(const struct km_result *kernel, enum km_trait trait)
@@ -59,11 +60,11 @@ unsigned km_traits_of(const struct km_analysis *analysis, const struct km_result
     const struct km_override *set = part->query.launch;
     const struct km_code *code = facts->code ? facts->code : &plain;
     const char *format = analysis->profile->sources[facts->source].format;
-    const unsigned always = when(!code->architecture, KM_TRAIT_NO_CODE) |
-                            when(code->architecture && km_cannot_launch(kernel), KM_TRAIT_FAILS) |
-                            when(code->debug, KM_TRAIT_DEBUG) |
-                            when(code->provisional, KM_TRAIT_UNLINKED) |
-                            when(code->spill_bytes > 0, KM_TRAIT_SPILLS);
+    const unsigned always =
+        when(!code->architecture, KM_TRAIT_NO_CODE) |
+        when(code->architecture && !code->refusal && km_cannot_launch(kernel), KM_TRAIT_FAILS) |
+        when(code->refusal, KM_TRAIT_NOT_COMPILED) | when(code->debug, KM_TRAIT_DEBUG) |
+        when(code->provisional, KM_TRAIT_UNLINKED) | when(km_kernel_spills(facts), KM_TRAIT_SPILLS);
     if (!kernel->has_occupancy)
         return always | 1U << why_unknown(facts, kernel->gpu, format);
     if (km_cannot_launch(kernel))
@@ -73,11 +74,14 @@ unsigned km_traits_of(const struct km_analysis *analysis, const struct km_result
     const bool sets_shared = set[KM_SET_SHARED].given || set[KM_SET_DYNAMIC_SHARED].given;
     const bool open_registers = !set[KM_SET_REGISTERS].given;
     return always | block_traits(facts, code, &set[KM_SET_BLOCK]) |
-           when(facts->code && !is_triton && !facts->launch.dynamic_shared && !sets_shared,
+           when(facts->code && !is_triton && !facts->dynamic_assumed &&
+                    !facts->launch.dynamic_shared && !sets_shared,
                 KM_TRAIT_NO_DYNAMIC_SHARED) |
            when(!facts->launches && !is_triton &&
                     km_launch_shared(&facts->launch) > KM_SHARED_WITHOUT_OPT_IN,
                 KM_TRAIT_OPT_IN) |
+           when(km_occupancy_is_stated(kernel), KM_TRAIT_STATED) |
+           when(facts->dynamic_assumed, KM_TRAIT_DECLARES_DYNAMIC) |
            when(facts->registers_assumed, KM_TRAIT_ASSUMED_REGISTERS) |
            when(open_registers && !facts->code && is_moved(part, facts->device), KM_TRAIT_MOVED);
 }

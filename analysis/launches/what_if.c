@@ -27,6 +27,8 @@ static void set_resources(const struct km_override *set, const int values[KM_SWE
         memcpy(launch->cluster, set[KM_SET_CLUSTER].dimensions, sizeof launch->cluster);
     if (set[KM_SET_BARRIERS].given)
         launch->barriers = set[KM_SET_BARRIERS].values.first;
+    if (set[KM_SET_TMEM].given)
+        launch->tmem_columns = set[KM_SET_TMEM].values.first;
     if (set[KM_SET_CARVEOUT].given)
         launch->carveout = set[KM_SET_CARVEOUT].values.first;
 }
@@ -87,6 +89,8 @@ void km_add_what_if(const struct km_launch_plan *plan, const struct km_kernel *k
     /* The driver chose a run's configuration, and would choose again. A calculator's is a wish. */
     const bool keeps_config = !km_kernel_has_run(kernel) && device == kernel->device &&
                               !plan->query->launch[KM_SET_CARVEOUT].given;
+    const bool sets_shared = plan->query->launch[KM_SET_SHARED].given ||
+                             plan->query->launch[KM_SET_DYNAMIC_SHARED].given;
     for (int n = 0; n < count && (count == 1 || plan->analysis->count <= KM_MOST_SWEPT_LAUNCHES);
          n++) {
         int values[KM_SWEPT_AXES];
@@ -105,6 +109,9 @@ void km_add_what_if(const struct km_launch_plan *plan, const struct km_kernel *k
                                     .registers_assumed =
                                         kernel->registers_assumed &&
                                         !plan->query->launch[KM_SET_REGISTERS].given};
+        changed.dynamic_assumed = kernel->code && kernel->code->dynamic_shared &&
+                                  !kernel->code->triton && !sets_shared &&
+                                  kernel->launch.dynamic_shared <= 0;
         if (!keeps_config)
             changed.launch.shared_config = KM_UNKNOWN;
         set_resources(plan->query->launch, values, &changed.launch);

@@ -200,6 +200,14 @@ static void read_tensor_memory(struct cubin *cubin, Elf_Scn *section, const GElf
     kernel->launch.tmem_columns = columns ? columns : KM_UNKNOWN;
 }
 
+/* An extern __shared__ array gives every kernel of its module an aligned section, even if empty. */
+static void read_shared_header(struct cubin *cubin, const GElf_Shdr *header,
+                               struct km_function *kernel)
+{
+    kernel->launch.static_shared = own_shared_bytes(cubin, header->sh_size);
+    cubin->code.dynamic_shared |= !kernel->launch.static_shared && header->sh_addralign >= 16;
+}
+
 static void read_section(struct cubin *cubin, Elf_Scn *section, const GElf_Shdr *header,
                          const char *name)
 {
@@ -209,7 +217,7 @@ static void read_section(struct cubin *cubin, Elf_Scn *section, const GElf_Shdr 
     if (described)
         read_records(cubin, section, described, read_kernel_record);
     else if (sharing)
-        sharing->launch.static_shared = own_shared_bytes(cubin, header->sh_size);
+        read_shared_header(cubin, header, sharing);
     else if (coded)
         read_text_header(cubin, header, coded);
     else if (strcmp(name, ".nv.info") == 0)
@@ -296,6 +304,7 @@ bool km_parse_cubin(char *bytes, size_t size, struct km_functions *functions)
         struct km_function *kernel = &functions->items[i];
         kernel->code.suffix = cubin.code.suffix;
         kernel->code.debug = cubin.code.debug;
+        kernel->code.dynamic_shared = cubin.code.dynamic_shared && kernel->launch.barriers > 0;
         /* Assembled kernels are relocatable too. Only one with no callees to come knows its stack.
          */
         kernel->code.provisional &= kernel->code.stack_bytes == KM_UNKNOWN;

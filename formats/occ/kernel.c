@@ -68,6 +68,7 @@ void km_occ_write_launch(struct km_json *json, const struct km_kernel *kernel)
     km_json_flag(json, "fixed_block", code->fixed_block);
     km_json_flag(json, "debug", code->debug);
     km_json_flag(json, "provisional", code->provisional);
+    km_json_flag(json, "dynamic_shared", code->dynamic_shared);
     km_json_flag(json, "triton", code->triton);
     km_json_text(json, "variant", code->variant);
     km_json_text(json, "refusal", code->refusal);
@@ -134,6 +135,7 @@ static const struct km_code *read_code(struct km_occ_reader *reader, const struc
     code->fixed_block = km_occ_flag(reader, object, "fixed_block");
     code->debug = km_occ_flag(reader, object, "debug");
     code->provisional = km_occ_flag(reader, object, "provisional");
+    code->dynamic_shared = km_occ_flag(reader, object, "dynamic_shared");
     code->triton = km_occ_flag(reader, object, "triton");
     code->variant = km_profile_text(reader->profile, km_occ_text(reader, object, "variant"));
     code->refusal = km_profile_text(reader->profile, km_occ_text(reader, object, "refusal"));

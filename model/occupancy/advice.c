@@ -30,8 +30,12 @@ bool km_advise(const struct km_result *kernel, const struct km_limits *sm, struc
         lean.registers = km_most_registers(sm, block, blocks + 1);
     if (now.limiters & 1U << KM_SHARED_MEMORY)
         lean.shared_bytes = km_most_shared_bytes(sm, block, blocks + 1);
-    const bool gains =
-        lean.registers >= 0 && lean.shared_bytes >= 0 && km_blocks_per_sm(sm, &lean) > blocks;
+    /* Fewer registers would only spill more, and a grid that fits at once has no block to add. */
+    const bool in_vain =
+        (lean.registers < block->registers && km_kernel_spills(kernel->facts)) ||
+        km_volume(kernel->facts->launch.grid) <= (double)blocks * kernel->gpu->sm_count;
+    const bool gains = !in_vain && lean.registers >= 0 && lean.shared_bytes >= 0 &&
+                       km_blocks_per_sm(sm, &lean) > blocks;
     advice->registers_for_more =
         gains && lean.registers < block->registers ? lean.registers : KM_UNKNOWN;
     advice->shared_for_more =

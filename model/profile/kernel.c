@@ -38,6 +38,14 @@ bool km_kernel_has_run(const struct km_kernel *kernel)
     return kernel->launches > 0 || kernel->sample_count > 0;
 }
 
+bool km_kernel_spills(const struct km_kernel *kernel)
+{
+    const struct km_code *code = kernel->code;
+    if (!code || code->spill_bytes != KM_UNKNOWN)
+        return code && code->spill_bytes > 0;
+    return code->stack_bytes > 0 && kernel->launch.registers >= KM_MAX_THREAD_REGISTERS - 1;
+}
+
 int km_kernel_bound(const struct km_kernel *kernel)
 {
     return kernel->code != NULL ? kernel->code->max_threads : 0;
@@ -60,6 +68,8 @@ bool km_launch_block(const struct km_launch *launch, const struct km_limits *sm,
         .registers = bounded(launch->registers, 1 << 10),
         .shared_bytes = bounded(km_launch_shared(launch), 1 << 30),
         .barriers = launch->barriers < 0 ? 1 : launch->barriers,
+        .tmem_columns = launch->tmem_columns < 0 ? 0 : bounded(launch->tmem_columns, 1 << 20),
+        .virtual_resources = launch->virtual_resources,
         .has_carveout = launch->carveout >= 0 || launch->shared_config >= 0,
         .carveout_bytes = launch->shared_config >= 0
                               ? launch->shared_config
@@ -77,6 +87,8 @@ enum km_refusal km_kernel_refusal(const struct km_kernel *kernel, const struct k
         return KM_ACCEPTED;
     if (code && !code->architecture)
         return KM_NO_CODE;
+    if (code && code->refusal)
+        return KM_NOT_COMPILED;
     if (code && code->max_threads && km_volume(launch->block) > code->max_threads)
         return KM_OVER_LAUNCH_BOUND;
     if (launch->block[2] > KM_MAX_BLOCK_Z)
@@ -95,5 +107,7 @@ enum km_refusal km_kernel_refusal(const struct km_kernel *kernel, const struct k
 
 const char *km_resource_title(enum km_resource resource)
 {
+    if (resource == KM_TENSOR_MEMORY)
+        return "tensor memory";
     return resource == KM_SHARED_MEMORY ? "shared memory" : km_resource_name(resource);
 }

@@ -37,13 +37,14 @@ enum { KM_ARCHITECTURES = 1000 }; /* every architecture is below this */
 
 /* What a compiler or a binary says of a kernel, for one architecture. */
 struct km_code {
-    int architecture; /* 10 x major + minor; 0 stands for "no code for this device" */
-    char suffix;      /* 'a', 'f' or 0 */
-    bool ptx_only;    /* compiled by the driver, so its resources are unknown */
-    bool debug;       /* built with -G */
-    bool provisional; /* relocatable code, whose figures may grow when it is linked */
-    bool fixed_block; /* it runs only with the block of its launch */
-    bool triton;      /* Triton's metadata gave its whole launch */
+    int architecture;    /* 10 x major + minor; 0 stands for "no code for this device" */
+    char suffix;         /* 'a', 'f' or 0 */
+    bool ptx_only;       /* compiled by the driver, so its resources are unknown */
+    bool debug;          /* built with -G */
+    bool provisional;    /* relocatable code, whose figures may grow when it is linked */
+    bool fixed_block;    /* it runs only with the block of its launch */
+    bool dynamic_shared; /* it synchronises, and its module declares dynamic shared memory */
+    bool triton;         /* Triton's metadata gave its whole launch */
     int stack_bytes;
     int spill_bytes;          /* stores plus loads */
     int max_threads;          /* __launch_bounds__, or 0 */
@@ -106,6 +107,7 @@ struct km_kernel {
     const struct km_code *code; /* NULL unless it came from a binary or a compiler log */
     bool block_assumed;         /* the block size is kmodel's choice */
     bool registers_assumed;
+    bool dynamic_assumed; /* its code may use dynamic shared memory, and none was given */
     size_t launches;
     double *durations_ns;
     size_t duration_count;
@@ -124,6 +126,9 @@ double km_launch_shared(const struct km_launch *launch);
 /* False for one that was only checked. */
 bool km_kernel_has_run(const struct km_kernel *kernel);
 
+/* By its compiler's word or, in a binary, by a stack beside all the registers that it may have. */
+bool km_kernel_spills(const struct km_kernel *kernel);
+
 /* The threads of its __launch_bounds__, or 0. */
 int km_kernel_bound(const struct km_kernel *kernel);
 
@@ -135,6 +140,7 @@ bool km_launch_block(const struct km_launch *launch, const struct km_limits *sm,
 enum km_refusal {
     KM_ACCEPTED,
     KM_NO_CODE,
+    KM_NOT_COMPILED,
     KM_OVER_LAUNCH_BOUND,
     KM_BLOCK_TOO_DEEP,
     KM_GRID_TOO_WIDE,

@@ -69,7 +69,8 @@ void km_short_name(const char *name, char short_name[KM_SHORT_NAME_BYTES])
     int used = snprintf(text, sizeof text / 2, "%.*s", (int)base.length, base.text);
     const char *at = base.text + base.length;
     if (*at == '<' && used < KM_SHORT_NAME_BYTES) {
-        const char *end = skip_brackets(at, at + strlen(at)) - 1;
+        const char *end = skip_brackets(at, at + strlen(at));
+        end -= end[-1] == '>';
         for (const char *separator = "<"; at < end; separator = ", ") {
             const char *start = at + 1 + (at[1] == ' ');
             for (at = start; at < end && *at != ',';)

@@ -15,53 +15,89 @@ static const char *outcome(struct document *document, const struct km_limits *sm
                          km_show(occupancy.theoretical, KM_UNIT_PERCENT).text);
 }
 
-static void say_gain(struct document *document, const struct km_limits *sm,
-                     const struct km_advice *advice, bool fixed_block)
+/* How to ask the compiler for that many registers. */
+static const char *how_to_cap(struct document *document, const struct km_result *kernel,
+                              const struct km_block *lean)
+{
+    const struct km_code *code = kernel->facts->code;
+    if (code && code->fixed_block) /* which rules out a launch bound */
+        return document_text(document, code->triton ? "maxnreg=%d" : "__maxnreg__(%d)",
+                             lean->registers);
+    return document_text(document, "__launch_bounds__(%d, %d)", lean->threads,
+                         km_blocks_per_sm(&kernel->gpu->limits, lean));
+}
+
+static void say_gain(struct document *document, const struct km_result *kernel,
+                     const struct km_advice *advice)
 {
     struct km_block lean = advice->block;
-    const char *registers = "";
-    const char *shared = "";
+    const char *change = NULL;
     if (advice->registers_for_more != KM_UNKNOWN) {
         lean.registers = advice->registers_for_more;
-        registers = document_text(document, "%d registers (%d fewer)", lean.registers,
-                                  advice->block.registers - lean.registers);
+        change = document_text(document, "%d registers (%d fewer)", lean.registers,
+                               advice->block.registers - lean.registers);
     }
     if (advice->shared_for_more != KM_UNKNOWN) {
         lean.shared_bytes = advice->shared_for_more;
-        shared = document_text(document, "%d bytes of shared memory (%d fewer)", lean.shared_bytes,
-                               advice->block.shared_bytes - lean.shared_bytes);
+        change = document_join(document, change, " and ",
+                               document_text(document, "%d bytes of shared memory (%d fewer)",
+                                             lean.shared_bytes,
+                                             advice->block.shared_bytes - lean.shared_bytes));
     }
-    if (!*registers && !*shared)
+    if (!change)
         return;
-    const char *how = "";
-    if (*registers && fixed_block) /* which rules out a launch bound */
-        how = document_text(document, "; ask for them with a maxnreg of %d", lean.registers);
-    else if (*registers)
-        how = document_text(document, "; ask for them with __launch_bounds__(%d, %d)", lean.threads,
-                            km_blocks_per_sm(sm, &lean));
-    document_say(document, BLOCK_DETAIL, "%s%s%s would give %s%s", registers,
-                 *registers && *shared ? " and " : "", shared, outcome(document, sm, &lean), how);
+    const char *gain = outcome(document, &kernel->gpu->limits, &lean);
+    if (advice->registers_for_more == KM_UNKNOWN)
+        document_record(document, LIST_ADVICE, "less_shared_memory", kernel, "%s would give %s",
+                        change, gain);
+    else
+        document_record(document, LIST_ADVICE, "fewer_registers", kernel,
+                        "%s would give %s; ask for them with %s, and check that the compiler does "
+                        "not spill to get there",
+                        change, gain, how_to_cap(document, kernel, &lean));
 }
 
-static void say_loss(struct document *document, const struct km_limits *sm,
-                     const struct km_advice *advice)
+static void say_spills(struct document *document, const struct km_result *kernel)
+{
+    const struct km_code *code = kernel->facts->code;
+    const char *evidence =
+        code->spill_bytes > 0
+            ? document_text(document, "it spills %d bytes", code->spill_bytes)
+            : document_text(
+                  document,
+                  "with a stack of %d bytes at the most registers, it almost surely spills",
+                  code->stack_bytes);
+    document_record(document, LIST_ADVICE, "spills", kernel,
+                    "%s, so a lower cap on registers would only spill more; keep fewer values "
+                    "live, as with smaller tiles or less unrolling",
+                    evidence);
+}
+
+static void say_loss(struct document *document, const struct km_result *kernel,
+                     const struct km_limits *sm, const struct km_advice *advice)
 {
     struct km_block more = advice->block;
     more.registers = advice->most_registers + 1;
     if (more.registers <= KM_MAX_THREAD_REGISTERS)
-        document_say(document, BLOCK_DETAIL, "%d register%s to spare: %d would drop to %s",
-                     advice->most_registers - advice->block.registers,
-                     plural(advice->most_registers - advice->block.registers), more.registers,
-                     outcome(document, sm, &more));
+        document_record(document, LIST_ADVICE, "spare_registers", kernel,
+                        "%d register%s to spare: %d would drop to %s",
+                        advice->most_registers - advice->block.registers,
+                        plural(advice->most_registers - advice->block.registers), more.registers,
+                        outcome(document, sm, &more));
     more = advice->block;
     more.shared_bytes = advice->most_shared + 1;
-    document_say(document, BLOCK_DETAIL, "%d bytes of shared memory to spare: %d would drop to %s",
-                 advice->most_shared - advice->block.shared_bytes, more.shared_bytes,
-                 outcome(document, sm, &more));
+    document_record(document, LIST_ADVICE, "spare_shared_memory", kernel,
+                    "%d bytes of shared memory to spare%s: %d would drop to %s",
+                    advice->most_shared - advice->block.shared_bytes,
+                    advice->block.shared_bytes <= KM_SHARED_WITHOUT_OPT_IN &&
+                            advice->most_shared > KM_SHARED_WITHOUT_OPT_IN
+                        ? " (past 48 KiB you must opt in)"
+                        : "",
+                    more.shared_bytes, outcome(document, sm, &more));
 }
 
-static void say_best_sizes(struct document *document, const struct km_limits *sm,
-                           const struct km_advice *advice, double now)
+static void say_best_sizes(struct document *document, const struct km_result *kernel,
+                           const struct km_limits *sm, const struct km_advice *advice, double now)
 {
     const char *sizes = NULL;
     struct km_block trial = advice->block;
@@ -70,10 +106,10 @@ static void say_best_sizes(struct document *document, const struct km_limits *sm
         if (km_occupancy_of(sm, &trial).theoretical == advice->best_occupancy)
             sizes = document_text(document, "%s%s%d", sizes ? sizes : "", sizes ? ", " : "",
                                   trial.threads);
-    document_say(document, BLOCK_DETAIL, "blocks of %s%s%d threads %s %s", sizes ? sizes : "",
-                 sizes ? " or " : "", advice->best_threads,
-                 advice->best_occupancy > now ? "would give" : "are best, at",
-                 km_show(advice->best_occupancy, KM_UNIT_PERCENT).text);
+    document_record(document, LIST_ADVICE, "best_blocks", kernel, "blocks of %s%s%d threads %s %s",
+                    sizes ? sizes : "", sizes ? " or " : "", advice->best_threads,
+                    advice->best_occupancy > now ? "would give" : "are best, at",
+                    km_show(advice->best_occupancy, KM_UNIT_PERCENT).text);
 }
 
 static void say_wanted(struct document *document, const struct km_result *kernel,
@@ -85,21 +121,24 @@ static void say_wanted(struct document *document, const struct km_result *kernel
     struct km_block bare = *block;
     bare.registers = bare.shared_bytes = 0;
     if (km_blocks_per_sm(sm, &bare) < blocks || registers < 0)
-        document_say(
-            document, BLOCK_DETAIL, "%d blocks of %d threads never fit an SM, which lacks the %s",
-            blocks, block->threads,
+        document_record(
+            document, LIST_ADVICE, "wanted_blocks", kernel,
+            "%d blocks of %d threads never fit an SM, which lacks the %s", blocks, block->threads,
             describe_limiters(
                 document, registers < 0 ? 1U << KM_REGISTERS : km_occupancy_of(sm, &bare).limiters,
                 true));
     else if (dynamic < 0)
-        document_say(document, BLOCK_DETAIL,
-                     "for %d blocks per SM, the static shared memory is %d bytes too large", blocks,
-                     -dynamic);
+        document_record(document, LIST_ADVICE, "wanted_blocks", kernel,
+                        "for %d blocks per SM, the static shared memory is %d bytes too large",
+                        blocks, -dynamic);
     else
-        document_say(
-            document, BLOCK_DETAIL,
-            "for %d block%s per SM: at most %d registers and %d bytes of dynamic shared memory",
-            blocks, plural(blocks), registers, dynamic);
+        document_record(
+            document, LIST_ADVICE, "wanted_blocks", kernel,
+            "for %d block%s per SM: at most %d registers and %d bytes of dynamic shared memory%s",
+            blocks, plural(blocks), registers, dynamic,
+            dynamic + kernel->facts->launch.static_shared > KM_SHARED_WITHOUT_OPT_IN
+                ? ", which needs the opt-in (cudaFuncAttributeMaxDynamicSharedMemorySize)"
+                : "");
 }
 
 static void say_clusters(struct document *document, const struct km_result *kernel,
@@ -107,20 +146,22 @@ static void say_clusters(struct document *document, const struct km_result *kern
 {
     const double blocks = km_volume(kernel->facts->launch.cluster);
     if (kernel->clusters == KM_UNKNOWN)
-        document_say(document, BLOCK_DETAIL,
-                     "how many clusters of %.0f fit at once is unknown: no SM layout is published "
-                     "for this device",
-                     blocks);
+        document_record(
+            document, LIST_ADVICE, "clusters", kernel,
+            "how many clusters of %.0f fit at once is unknown: no SM layout is published "
+            "for this device",
+            blocks);
     else
-        document_say(document, BLOCK_DETAIL, "the GPU holds %d cluster%s of %.0f at once%s",
-                     kernel->clusters, plural(kernel->clusters), blocks,
-                     device->cluster_groups.count && blocks > 2
-                         ? ", with the typical SM layout; single cards differ"
-                         : "");
+        document_record(document, LIST_ADVICE, "clusters", kernel,
+                        "the GPU holds %d cluster%s of %.0f at once%s", kernel->clusters,
+                        plural(kernel->clusters), blocks,
+                        device->cluster_groups.count && blocks > 2
+                            ? ", with the typical SM layout; single cards differ"
+                            : "");
     if (blocks > KM_PORTABLE_CLUSTER)
-        document_say(document, BLOCK_DETAIL,
-                     "clusters above %d need cudaFuncAttributeNonPortableClusterSizeAllowed",
-                     KM_PORTABLE_CLUSTER);
+        document_record(document, LIST_ADVICE, "large_cluster", kernel,
+                        "clusters above %d need cudaFuncAttributeNonPortableClusterSizeAllowed",
+                        KM_PORTABLE_CLUSTER);
 }
 
 static void say_grid(struct document *document, const struct km_result *kernel,
@@ -129,8 +170,8 @@ static void say_grid(struct document *document, const struct km_result *kernel,
     const struct km_waves waves = km_waves_of(kernel, device);
     const double grid = km_volume(kernel->facts->launch.grid);
     if (!device->sm_count)
-        document_say(document, BLOCK_DETAIL,
-                     "waves depend on the number of SMs, which only a product has");
+        document_record(document, LIST_ADVICE, "waves_unknown", kernel,
+                        "waves depend on the number of SMs, which only a product has");
     if (isnan(waves.waves))
         return;
     const char *tail = "";
@@ -140,15 +181,16 @@ static void say_grid(struct document *document, const struct km_result *kernel,
     if (waves.idle_sms > 0)
         tail = document_text(document, "%s, which leaves %.0f of %d SMs idle", tail, waves.idle_sms,
                              device->sm_count);
-    document_say(document, BLOCK_DETAIL, "%.0f block%s: %s waves of %.0f%s", grid, plural(grid),
-                 km_show(waves.waves, KM_UNIT_NUMBER).text, waves.resident_blocks, tail);
+    document_record(document, LIST_ADVICE, "waves", kernel, "%.0f block%s: %s waves of %.0f%s",
+                    grid, plural(grid), km_show(waves.waves, KM_UNIT_NUMBER).text,
+                    waves.resident_blocks, tail);
     const double achieved = km_kernel_achieved(kernel);
-    document_say(document, BLOCK_DETAIL,
-                 "expect about %s occupancy%s%s; a cooperative grid may have %.0f blocks",
-                 km_show(kernel->expected_occupancy, KM_UNIT_PERCENT).text,
-                 isnan(achieved) ? "" : ", and it achieved ",
-                 isnan(achieved) ? "" : km_show(achieved, KM_UNIT_PERCENT).text,
-                 waves.resident_blocks);
+    document_record(document, LIST_ADVICE, "expected_occupancy", kernel,
+                    "expect about %s occupancy%s%s; a cooperative grid may have %.0f blocks",
+                    km_show(kernel->expected_occupancy, KM_UNIT_PERCENT).text,
+                    isnan(achieved) ? "" : ", and it achieved ",
+                    isnan(achieved) ? "" : km_show(achieved, KM_UNIT_PERCENT).text,
+                    waves.resident_blocks);
 }
 
 void say_launch(struct document *document, const char *subject, const struct km_result *kernel,
@@ -161,7 +203,8 @@ void say_launch(struct document *document, const char *subject, const struct km_
     if (!km_advise(kernel, sm, &advice))
         return;
     document_say(document, BLOCK_LINE,
-                 "%s: %s occupancy, %d block%s and %d of %d warps per SM, limited by %s", subject,
+                 "%s: %s%s occupancy, %d block%s and %d of %d warps per SM, limited by %s", subject,
+                 kernel->theoretical.side == KM_AT_MOST ? "at most " : "",
                  km_show(occupancy->theoretical, KM_UNIT_PERCENT).text, occupancy->blocks_per_sm,
                  plural(occupancy->blocks_per_sm), occupancy->warps_per_sm, sm->warps,
                  describe_limiters(document, occupancy->limiters, true));
@@ -175,15 +218,17 @@ void say_launch(struct document *document, const char *subject, const struct km_
     struct km_block roomy = advice.block;
     roomy.has_carveout = false;
     if (km_blocks_per_sm(sm, &roomy) > occupancy->blocks_per_sm)
-        document_say(document, BLOCK_DETAIL,
-                     "the SM is set to %s of shared memory; the largest carveout would give %s",
-                     km_show(occupancy->shared_bytes_per_sm, KM_UNIT_CAPACITY).text,
-                     outcome(document, sm, &roomy));
+        document_record(document, LIST_ADVICE, "carveout", kernel,
+                        "the SM is set to %s of shared memory; the largest carveout would give %s",
+                        km_show(occupancy->shared_bytes_per_sm, KM_UNIT_CAPACITY).text,
+                        outcome(document, sm, &roomy));
     const bool fixed_block = kernel->facts->code && kernel->facts->code->fixed_block;
-    say_gain(document, sm, &advice, fixed_block);
-    say_loss(document, sm, &advice);
+    if (km_kernel_spills(kernel->facts))
+        say_spills(document, kernel);
+    say_gain(document, kernel, &advice);
+    say_loss(document, kernel, sm, &advice);
     if (!fixed_block)
-        say_best_sizes(document, sm, &advice, occupancy->theoretical);
+        say_best_sizes(document, kernel, sm, &advice, occupancy->theoretical);
     if (wanted)
         say_wanted(document, kernel, sm, &advice.block, wanted);
     if (km_volume(kernel->facts->launch.cluster) > 1)
@@ -221,13 +266,19 @@ void say_arithmetic(struct document *d, const struct km_result *kernel)
         [KM_BARRIERS] = sm->barriers ? document_text(d, "a block uses %d of the SM's %d",
                                                      block.barriers, sm->barriers)
                                      : "they set no limit on this architecture",
+        [KM_TENSOR_MEMORY] = document_text(d,
+                                           "a block takes %d of the SM's %d columns, rounded up to "
+                                           "a power of two, and %d of its %d virtual resources",
+                                           block.tmem_columns, sm->tmem_columns,
+                                           block.virtual_resources, sm->virtual_resources),
     };
     struct table *table = document_table(d, NULL, columns, KM_COUNT(columns));
     for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
-        table_add(table, (struct cell[KM_COUNT(columns)]){
-                             marked(text_cell(describe_limiters(d, 1U << resource, true)),
-                                    o.limiters & 1U << resource ? MARK_BAD : MARK_NONE),
-                             o.limit[resource] == KM_NO_LIMIT ? text_cell("any")
-                                                              : count_cell(o.limit[resource]),
-                             text_cell(lines[resource])});
+        if (resource != KM_TENSOR_MEMORY || o.limit[resource] != KM_NO_LIMIT)
+            table_add(table, (struct cell[KM_COUNT(columns)]){
+                                 marked(text_cell(describe_limiters(d, 1U << resource, true)),
+                                        o.limiters & 1U << resource ? MARK_BAD : MARK_NONE),
+                                 o.limit[resource] == KM_NO_LIMIT ? text_cell("any")
+                                                                  : count_cell(o.limit[resource]),
+                                 text_cell(lines[resource])});
 }

@@ -8,6 +8,14 @@ static const struct {
     const char *code, *word, *text;
 } notes[KM_TRAITS] = {
     [KM_TRAIT_NO_CODE] = {"no_code", "no code"},
+    [KM_TRAIT_NOT_COMPILED] = {"not_compiled", "did not compile"},
+    [KM_TRAIT_STATED] = {"stated_occupancy", NULL,
+                         "the occupancy is the one that the profiler states. The file lacks what "
+                         "kmodel needs to work it out, or to advise."},
+    [KM_TRAIT_DECLARES_DYNAMIC] =
+        {"declares_dynamic", NULL,
+         "the code declares dynamic shared memory, whose size only a launch gives. None is "
+         "assumed, so the occupancy is an upper bound"},
     [KM_TRAIT_FAILS] = {"fails", "cannot launch"},
     [KM_TRAIT_NOT_SAVED] = {"not_saved", "not saved",
                             "the saved file has no code that this GPU can load, and does not show "

@@ -2,14 +2,19 @@
 
 #include "analysis/launches/gate.h"
 #include "analysis/launches/traits.h"
+#include "model/occupancy/kernel.h"
 #include "support/text.h"
 #include "views/describe.h"
 #include "views/occupancy/advice.h"
 #include "views/occupancy/failure.h"
 #include "views/occupancy/notes.h"
+#include "views/occupancy/summary.h"
 
 /* Further launches of a table are counted, not explained one by one. */
 enum { MOST_EXPLAINED = 8 };
+
+/* Past so many launches, people get a summary and only so many rows. */
+enum { MOST_UNSUMMED = 40, USUAL_ROWS = 20 };
 
 static const char *subject_of(struct document *document, const struct km_result *kernel)
 {
@@ -17,6 +22,13 @@ static const char *subject_of(struct document *document, const struct km_result 
     const bool typed =
         !kernel->facts->mangled && km_text_equal(kernel->facts->name, KM_TYPED_LAUNCH);
     return typed ? device : document_text(document, "%s on %s", kernel->label, device);
+}
+
+/* One launch that the formula can explain is told in sentences. */
+static bool is_single(const struct km_view *view)
+{
+    const struct km_result *first = view->groups[0].kernel;
+    return view->count == 1 && first->has_occupancy && !km_occupancy_is_stated(first);
 }
 
 /* People are told why the first `told` of them fail. Returns how many do. */
@@ -51,7 +63,8 @@ static void say_each(struct document *document, const struct km_view *view,
                      document_hint(document, "pick_one"));
 }
 
-static bool say_gate(struct document *document, const struct km_view *view, double least)
+static bool say_gate(struct document *document, const struct km_view *view,
+                     const struct launch_wishes *wishes)
 {
     static const struct km_caveat verdicts[KM_GATES] = {
         [KM_GATE_BELOW] = {"gate_missed", "too low"},
@@ -60,7 +73,11 @@ static bool say_gate(struct document *document, const struct km_view *view, doub
                               "not final until the code is linked; check the linked file"},
         [KM_GATE_NEEDS_REGISTERS] = {"gate_needs_registers",
                                      "high enough only with the assumed registers"},
+        [KM_GATE_NEEDS_DYNAMIC] =
+            {"gate_needs_dynamic",
+             "high enough only without the dynamic shared memory that the code declares"},
         [KM_GATE_NEEDS_BLOCK] = {"gate_needs_block", "high enough at some block sizes only"}};
+    const double least = wishes->least;
     const struct km_shown mark = km_show(least, KM_UNIT_PERCENT);
     size_t counts[KM_GATES] = {0};
     for (size_t i = 0; i < view->count; i++) {
@@ -83,6 +100,8 @@ static bool say_gate(struct document *document, const struct km_view *view, doub
                 indexes[block->kernel_count++] = view->groups[i].kernel->index;
         block->kernels = indexes;
         block->kind = BLOCK_ASIDE;
+        if (wishes->gate_in_text)
+            document_say(document, BLOCK_NOTE, "%s.", block->text);
     }
     const bool incomplete = view->analysis->profile->incomplete;
     if (incomplete)
@@ -97,27 +116,55 @@ static bool say_gate(struct document *document, const struct km_view *view, doub
     return !incomplete && counts[KM_GATE_PASSES] == view->count;
 }
 
+/* Returns the launches in the order of the table. */
+static struct km_view list_launches(struct document *document, const struct km_view *view,
+                                    const struct launch_wishes *wishes, bool swept)
+{
+    const struct km_result *first = view->groups[0].kernel;
+    const bool people = document->audience.people;
+    const bool many = people && !swept && view->count > MOST_UNSUMMED;
+    const bool worst = wishes->order == KM_USUAL_ORDER && !swept && !first->roofline &&
+                       (many || document->audience.top);
+    const struct km_view listed = km_order_launches(view, worst ? KM_WORST_FIRST : wishes->order,
+                                                    wishes->only_failures, wishes->least);
+    bool one_device = true;
+    for (size_t i = 0; i < view->count; i++)
+        one_device &= view->groups[i].kernel->gpu == first->gpu;
+    if (many || !people)
+        add_launch_summary(document, view, wishes->least);
+    else if (one_device && !is_single(view))
+        document_say(document, BLOCK_LINE, "%s", describe_device(document, first->gpu));
+    if (wishes->no_table)
+        return listed;
+
+    size_t rows = document->audience.top ? document->audience.top : SIZE_MAX;
+    rows = many && !document->audience.top ? USUAL_ROWS : rows;
+    rows = rows < listed.count ? rows : listed.count;
+    if (many && worst && rows)
+        document_say(document, BLOCK_HEADING, "The worst kernels");
+    document->data = add_launch_table(document, &listed, rows, wishes);
+    document->data->data_only = is_single(view) && !wishes->table_always;
+    if (rows < listed.count)
+        document_record(document, LIST_NONE, "more_launches", NULL, "%zu more are left out.",
+                        listed.count - rows);
+    if (!listed.count)
+        document_say(document, BLOCK_LINE, "None of the %zu launches fails.", view->count);
+    return listed;
+}
+
 bool describe_launches(struct document *document, const struct km_view *view,
                        const struct launch_wishes *wishes)
 {
     const struct km_query *query = &view->analysis->parts->query;
-    const struct km_result *first = view->groups[0].kernel;
     const bool swept = km_query_launches(query) > 1;
-    const bool single = view->count == 1 && first->has_occupancy;
-    bool one_device = true;
-    for (size_t i = 0; i < view->count; i++)
-        one_device &= view->groups[i].kernel->gpu == first->gpu;
-    if (one_device && !single)
-        document_say(document, BLOCK_LINE, "%s", describe_device(document, first->gpu));
-    if (!wishes->no_table)
-        add_launch_table(document, view, wishes)->data_only = single && !wishes->table_always;
-    if (single || wishes->explain)
-        say_each(document, view, wishes);
-    const size_t failures =
-        say_failures(document, view, single || swept || wishes->explain ? 0 : MOST_EXPLAINED);
+    const bool each = is_single(view) || wishes->explain;
+    const struct km_view listed = list_launches(document, view, wishes, swept);
+    if (each)
+        say_each(document, is_single(view) ? view : &listed, wishes);
+    const size_t failures = say_failures(document, &listed, each || swept ? 0 : MOST_EXPLAINED);
     say_assumptions(document, view);
 
     /* A sweep, or a look over devices that nobody named, fails only if nothing in it can launch. */
     const bool launches = swept || query->default_devices ? failures < view->count : !failures;
-    return (!(wishes->least > 0) || say_gate(document, view, wishes->least)) && launches;
+    return (!(wishes->least > 0) || say_gate(document, view, wishes)) && launches;
 }

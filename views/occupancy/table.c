@@ -21,7 +21,7 @@ static const struct column columns[] = {
     {NULL, "static_shared"},
     {NULL, "dynamic_shared"},
     {"Stack", "stack_bytes", KM_UNIT_CAPACITY, COLUMN_IF_VARIED, 7},
-    {NULL, "spill_bytes"},
+    {"Spills", "spill_bytes", KM_UNIT_CAPACITY, COLUMN_IF_VARIED, 4},
     {NULL, "barriers"},
     {NULL, "launch_bound"},
     {"Cluster", "cluster", KM_UNIT_TEXT, COLUMN_IF_KNOWN, 6},
@@ -42,7 +42,8 @@ static const struct column columns[] = {
     {NULL, "best_block"},
     {"Most regs", "wanted_registers", KM_UNIT_COUNT, COLUMN_IF_KNOWN},
     {"Most dynamic", "wanted_dynamic_shared", KM_UNIT_CAPACITY, COLUMN_IF_KNOWN},
-    {"Notes", "notes", KM_UNIT_TEXT, COLUMN_IF_KNOWN | COLUMN_ELASTIC},
+    {"Notes", "notes", KM_UNIT_TEXT, COLUMN_IF_KNOWN},
+    {NULL, "tmem_columns"},
 };
 
 /* What the rows of a table share. */
@@ -57,8 +58,8 @@ struct rows {
 /* Shorter than in a sentence, so that the column need never be cut. */
 static const char *brief_limiters(struct document *document, unsigned limiters)
 {
-    static const char *const words[KM_RESOURCES] = {"warps", "blocks", "regs", "shared",
-                                                    "barriers"};
+    static const char *const words[KM_RESOURCES] = {"warps",  "blocks",   "regs",
+                                                    "shared", "barriers", "tmem"};
     const char *text = NULL;
     for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
         if (limiters & 1U << resource)
@@ -99,7 +100,8 @@ static void add_row(struct rows *rows, const struct km_result *kernel)
                                KM_UNKNOWN, KM_UNKNOWN, KM_UNKNOWN};
     const bool advised = occupancy->warps_per_block && km_advise(kernel, &device->limits, &advice);
     const int wanted = rows->wishes->blocks_per_sm;
-    struct km_block bare = {.threads = advice.block.threads, .barriers = advice.block.barriers};
+    struct km_block bare = advice.block;
+    bare.registers = bare.shared_bytes = 0;
     const bool reachable = advised && wanted && km_blocks_per_sm(&device->limits, &bare) >= wanted;
     const bool below = km_gate_of(kernel, rows->wishes->least) == KM_GATE_BELOW;
     const bool fails = km_cannot_launch(kernel) || below;
@@ -123,8 +125,7 @@ static void add_row(struct rows *rows, const struct km_result *kernel)
             text_cell(describe_dimensions(document, launch->cluster)),
             number_cell(occupancy->blocks_per_sm + unless_known),
             number_cell(occupancy->warps_per_sm + unless_known),
-            marked(number_cell(occupancy->theoretical + unless_known),
-                   fails ? MARK_BAD : MARK_NONE),
+            marked(figure_cell(kernel->theoretical), fails ? MARK_BAD : MARK_NONE),
             number_cell(km_waves_of(kernel, device).waves),
             number_cell(kernel->expected_occupancy),
             number_cell(km_kernel_achieved(kernel)),
@@ -143,6 +144,7 @@ static void add_row(struct rows *rows, const struct km_result *kernel)
                                        launch->static_shared
                                  : KM_UNKNOWN),
             text_cell(words),
+            count_cell(launch->tmem_columns),
         });
 }
 
@@ -157,7 +159,7 @@ static void show_place(struct table *table, const struct km_source *source)
         text_cell(place + strspn(place, "/"));
 }
 
-struct table *add_launch_table(struct document *document, const struct km_view *view,
+struct table *add_launch_table(struct document *document, const struct km_view *view, size_t count,
                                const struct launch_wishes *wishes)
 {
     struct column *own =
@@ -165,18 +167,20 @@ struct table *add_launch_table(struct document *document, const struct km_view *
     struct rows rows = {document, view->analysis, wishes,
                         document_table(document, NULL, own, KM_COUNT(columns))};
     bool code_tells = false; /* more than the GPU does */
-    for (size_t i = 0; i < view->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct km_result *kernel = view->groups[i].kernel;
         const struct km_code *code = kernel->facts->code;
         add_row(&rows, kernel);
-        show_place(rows.table, &view->analysis->profile->sources[kernel->facts->source]);
+        if (!code || !code->variant || view->analysis->names_recur)
+            show_place(rows.table, &view->analysis->profile->sources[kernel->facts->source]);
         code_tells |= code && code->architecture &&
                       (code->suffix || code->architecture != kernel->gpu->compute_capability);
     }
     if (!code_tells)
         own[CODE_COLUMN].title = NULL;
     /* A typed launch has no name to show. */
-    if (!view->groups[0].kernel->facts->mangled && !view->groups[0].kernel->facts->launches)
+    if (count && !view->groups[0].kernel->facts->mangled &&
+        !view->groups[0].kernel->facts->launches)
         own[0].flags |= COLUMN_IF_VARIED;
     return rows.table;
 }

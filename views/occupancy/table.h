@@ -1,7 +1,7 @@
 /* Many launches, a row each. */
 #pragma once
 
-#include "analysis/view.h"
+#include "analysis/launches/order.h"
 #include "views/document.h"
 
 /* What the user wants to know of launches, beside their occupancy. */
@@ -11,7 +11,11 @@ struct launch_wishes {
     bool explain;
     bool table_always; /* even for one launch */
     bool no_table;     /* the format has all its figures already */
+    enum km_launch_order order;
+    bool only_failures;
+    bool gate_in_text; /* as well as on standard error, for a text that is posted elsewhere */
 };
 
-struct table *add_launch_table(struct document *document, const struct km_view *view,
+/* The rows of the view's first `count` launches. */
+struct table *add_launch_table(struct document *document, const struct km_view *view, size_t count,
                                const struct launch_wishes *wishes);

@@ -80,6 +80,9 @@ static void write_occupancy(struct km_json *json, const struct km_result *kernel
     km_json_number(json, "blocks_per_sm", occupancy->blocks_per_sm + unless_known);
     km_json_number(json, "warps_per_sm", occupancy->warps_per_sm + unless_known);
     km_json_number(json, "theoretical", occupancy->theoretical + unless_known);
+    km_json_object(json, "standing");
+    write_standing(json, "theoretical", kernel->theoretical);
+    km_json_end_object(json);
     km_json_array(json, "limiters");
     for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
         if (occupancy->limiters & 1U << resource)
