@@ -75,7 +75,6 @@ bool session_read(struct session *session, const char *const *files, size_t file
 {
     const struct output_options *output = &session->options->output;
     const struct texts *folders = &session->options->source.folders;
-    profile->keep_raw = true;
     /* What is saved does not depend on the command. */
     const bool may_save = output->save || live;
     profile->depth =
@@ -84,7 +83,6 @@ bool session_read(struct session *session, const char *const *files, size_t file
     bool ok = km_read_files(files, file_count, profile, &session->error);
     session_tell(session);
     ok = ok && (!live || run_program(session, profile));
-    profile->incomplete |= profile->function_count && profile->note_count;
     if (session->depth >= KM_DEPTH_LINES)
         km_read_source_files(profile, folders->items, folders->count);
     for (size_t i = 0; i < profile->note_count; i++)

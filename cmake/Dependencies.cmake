@@ -18,6 +18,7 @@ function(km_dependency name header package)
   target_link_libraries(dep::${name} INTERFACE ${${name}_LIBRARY_${KMODEL_STATIC}})
 endfunction()
 
+km_dependency(archive archive.h libarchive-dev)
 km_dependency(csv csv.h libcsv-dev)
 km_dependency(elf gelf.h libelf-dev)
 km_dependency(gsl gsl/gsl_cdf.h libgsl-dev)
@@ -34,6 +35,12 @@ km_dependency(zstd zstd.h libzstd-dev)
 target_link_libraries(dep::elf INTERFACE dep::z dep::zstd)
 target_link_libraries(dep::gsl INTERFACE dep::gslcblas m)
 target_link_libraries(dep::sqlite3 INTERFACE m ${CMAKE_DL_LIBS})
+if(archive_LIBRARY_${KMODEL_STATIC} MATCHES "\\.a$") # its reader of zip files needs these
+  km_dependency(bz2 bzlib.h libbz2-dev)
+  km_dependency(lzma lzma.h liblzma-dev)
+  km_dependency(nettle nettle/aes.h nettle-dev)
+  target_link_libraries(dep::archive INTERFACE dep::bz2 dep::lzma dep::nettle dep::z dep::zstd)
+endif()
 find_package(Threads REQUIRED)
 
 # km_link_whole(TARGET): takes the C library in too, if every other one has an archive. Loading it

@@ -19,7 +19,7 @@ struct km_format {
 
 extern const struct km_format km_format_ncu_report, km_format_ncu_export, km_format_ncu_occ,
     km_format_nsys, km_format_nsys_report, km_format_nsys_stats, km_format_torch_trace,
-    km_format_binary, km_format_ptx, km_format_compiler_log, km_format_occ;
+    km_format_binary, km_format_archive, km_format_ptx, km_format_compiler_log, km_format_occ;
 
 /* Kinds that kmodel knows but does not read. It fails with the command that makes one it does. */
 extern const struct km_format km_format_unread;

@@ -7,8 +7,9 @@
 
 /* The first that recognises a file reads it. */
 static const struct km_format *const formats[] = {
-    &km_format_ncu_report,  &km_format_binary, &km_format_ptx,     &km_format_nsys,
-    &km_format_nsys_report, &km_format_occ,    &km_format_ncu_occ, &km_format_torch_trace,
+    &km_format_ncu_report, &km_format_binary,  &km_format_archive,
+    &km_format_ptx,        &km_format_nsys,    &km_format_nsys_report,
+    &km_format_occ,        &km_format_ncu_occ, &km_format_torch_trace,
 };
 
 /* These may follow any amount of a program's or a build's own output. */

@@ -9,7 +9,6 @@
 #define EDITED_TABLE "a list of metrics without Nsight Compute's own columns and titles"
 #define BUILD_LOG "a build log with no figures of kernels"
 #define VERBOSE_BUILD "compile them with `-Xptxas -v`, and pass on standard error with 2>&1"
-#define UNPACK "give it the file inside, plain or under gzip or zstd"
 
 /* The first that fits counts. */
 static const struct kind {
@@ -17,9 +16,7 @@ static const struct kind {
     const char *start;       /* its first bytes, or */
     const char *mentions[2]; /* texts that its head holds */
 } kinds[] = {
-    {"a zip archive or a spreadsheet", "unpack it, or save the sheet as CSV", "PK\3\4"},
-    {"an xz archive", UNPACK, "\3757zXZ"},
-    {"a bzip2 archive", UNPACK, "BZh"},
+    {"a spreadsheet or an office document", "save the sheet as CSV", "PK\3\4"},
     {"a Git LFS pointer", "fetch the file with `git lfs pull`", "version https://git-lfs"},
     {"the output of nvprof", PROFILE_AGAIN, NULL, {"GPU activities", "Time(%)"}},
     {"the output of nvprof", PROFILE_AGAIN, NULL, {"Invocations", "Metric Description"}},

@@ -10,9 +10,6 @@
 
 #include "formats/format.h"
 
-/* Parts of a binary refer to one another, so one that cannot seek is held in memory. */
-#define MOST_PIPED_BYTES (4ULL << 30)
-
 const char *km_read_binary(int file, const char *path, struct km_profile *profile)
 {
     const size_t first = profile->function_count;
@@ -22,7 +19,7 @@ const char *km_read_binary(int file, const char *path, struct km_profile *profil
     km_find_images(&binary);
     km_read_images(&binary, profile);
     if (path && !binary.fatbin_count && profile->function_count > first) {
-        km_apply_triton_metadata(path, profile, first);
+        km_apply_triton_metadata(profile, first, NULL, NULL);
         km_find_ptx_beside(path, profile, first);
     }
     return binary.fault;
@@ -40,7 +37,7 @@ static bool read_file(int file, struct km_input *input, struct km_profile *profi
                              : "holds no CUDA kernels; if it loads them from a library or compiles "
                                "them as it runs, give that library or its cache folder");
     if (fault)
-        km_profile_add_note(profile, "%s: %s. Kernels may be missing", input->name, fault);
+        km_profile_add_gap(profile, "%s: %s. Kernels may be missing", input->name, fault);
     return true;
 }
 
@@ -49,7 +46,7 @@ static bool read_binary(struct km_input *input, struct km_profile *profile, stru
     if (input->path)
         return read_file(fileno(input->stream), input, profile, error);
     const int file = memfd_create("binary", MFD_CLOEXEC);
-    const bool read = km_input_copy(input, file, MOST_PIPED_BYTES, error) &&
+    const bool read = km_input_copy(input, file, KM_MOST_HELD_BINARY_BYTES, error) &&
                       read_file(file, input, profile, error);
     close(file);
     return read;

@@ -15,11 +15,12 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static void read_binary(int file, const char *path, const char *folder, struct km_profile *profile)
+void km_read_in_folder(int file, const char *path, bool on_disk, const char *folder,
+                       struct km_profile *profile)
 {
     const size_t before = profile->function_count;
     km_profile_add_source(profile, path, km_format_binary.name);
-    const char *fault = km_read_binary(file, path, profile);
+    const char *fault = km_read_binary(file, on_disk ? path : NULL, profile);
     if (fault)
         km_profile_add_gap(profile, "%s: %s. Kernels may be missing", path, fault);
     if (profile->function_count > before)
@@ -38,7 +39,7 @@ static int read_entry(const FTSENT *entry, const char *folder, struct km_profile
         return errno;
     char head[8];
     if (read(file, head, sizeof head) == sizeof head && km_is_binary(head, sizeof head))
-        read_binary(file, entry->fts_path, folder, profile);
+        km_read_in_folder(file, entry->fts_path, true, folder, profile);
     close(file);
     return 0;
 }

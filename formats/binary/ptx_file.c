@@ -78,7 +78,7 @@ static bool read_ptx(struct km_input *input, struct km_profile *profile, struct 
     if (!kernels.count)
         return km_fail(error, "is PTX with no kernel (`.entry`) in it");
     if (input->path)
-        km_apply_triton_metadata(input->path, profile, first);
+        km_apply_triton_metadata(profile, first, NULL, NULL);
     return true;
 }
 

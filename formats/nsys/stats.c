@@ -7,6 +7,7 @@
 
 #include "formats/format.h"
 #include "formats/nsys/table.h"
+#include "model/timeline/recording.h"
 #include "support/text.h"
 
 enum { MOST_SUMMARIES = 1 << 20, MOST_GPUS = 1024 };
@@ -26,7 +27,8 @@ struct reader {
     size_t table_number, runs[KINDS]; /* the tables of each kind that have had rows */
     struct km_index names;            /* in the present table */
     struct summary *summaries;
-    size_t summary_count, launches;
+    size_t summary_count;
+    struct km_recording recording;
     struct km_transfers transfers[KINDS][KM_DIRECTIONS];
     enum kind best;                           /* that has kernels */
     double listed[KINDS], least_whole[KINDS]; /* seconds: of the rows, and as their shares imply */
@@ -37,7 +39,7 @@ struct reader {
 static enum kind kind_of(const struct km_stats_table *table)
 {
     const bool *has = table->has;
-    if (has[KM_STAT_DURATION] && has[KM_STAT_GRID] && has[KM_STAT_REGISTERS])
+    if (has[KM_STAT_START] && has[KM_STAT_DURATION] && has[KM_STAT_GRID])
         return TRACE;
     if (!has[KM_STAT_COUNT] || has[KM_STAT_FOREIGN])
         return OTHER;
@@ -175,22 +177,53 @@ static struct km_record record_of(struct reader *reader, enum kind kind, const c
     return record;
 }
 
+/* Where and when a row of a trace ran. */
+struct place {
+    int device;
+    size_t lane;
+    int64_t start_ns;
+    char gpu[64]; /* "GPU 1", or "run 2 GPU 1" */
+};
+
 /* A GPU is "Tesla T4 (0)". */
+static struct place place_of(struct reader *reader)
+{
+    struct place place = {.start_ns =
+                              llround(fmin(reader->table.numbers[KM_STAT_START] * 1e9, 1e18))};
+    struct km_device gpu = {0};
+    km_text_copy(gpu.name, sizeof gpu.name, reader->table.texts[KM_STAT_DEVICE]);
+    char *bracket = strrchr(gpu.name, '(');
+    const long number = bracket ? strtol(bracket + 1, NULL, 10) : 0;
+    if (bracket && bracket > gpu.name)
+        bracket[-1] = '\0';
+    if (reader->runs[TRACE] > 1)
+        snprintf(place.gpu, sizeof place.gpu, "run %zu GPU %ld", reader->runs[TRACE], number);
+    else
+        snprintf(place.gpu, sizeof place.gpu, "GPU %ld", number);
+    place.device = km_profile_add_gpu(reader->profile, &gpu);
+    place.lane = km_recording_lane(&reader->recording, place.gpu, KM_UNKNOWN, place.device, 0);
+    return place;
+}
+
+static void record_transfer(struct reader *reader, const char *name)
+{
+    const struct km_stats_table *table = &reader->table;
+    const struct place place = place_of(reader);
+    const bool pageable = km_text_equal(table->texts[KM_STAT_FROM], "Pageable") ||
+                          km_text_equal(table->texts[KM_STAT_TO], "Pageable");
+    if (direction_of(name) != KM_DIRECTIONS)
+        km_recording_add(&reader->recording, place.lane,
+                         km_transfer_activity(direction_of(name), pageable), place.start_ns,
+                         table->numbers[KM_STAT_DURATION]);
+}
+
 static void add_launch(struct reader *reader, const char *name)
 {
     const struct km_stats_table *table = &reader->table;
+    const struct place place = place_of(reader);
     struct km_record record = record_of(reader, TRACE, name);
-    struct km_device gpu = {0};
-    char process[64];
-    km_text_copy(gpu.name, sizeof gpu.name, table->texts[KM_STAT_DEVICE]);
-    char *number = strrchr(gpu.name, '(');
-    if (number && number > gpu.name) {
-        snprintf(process, sizeof process, "%.30s%sGPU %ld", record.process ? record.process : "",
-                 record.process ? " " : "", strtol(number + 1, NULL, 10));
-        record.process = strcmp(number, "(0)") != 0 ? process : record.process;
-        number[-1] = '\0';
-    }
-    record.device = km_profile_add_gpu(reader->profile, &gpu);
+    record.process = strcmp(place.gpu, "GPU 0") != 0 ? place.gpu : NULL;
+    record.device = place.device;
     record.seconds = table->numbers[KM_STAT_DURATION];
     record.launch.registers = whole(table->numbers[KM_STAT_REGISTERS]);
     record.launch.static_shared = whole(table->numbers[KM_STAT_STATIC]);
@@ -198,8 +231,9 @@ static void add_launch(struct reader *reader, const char *name)
     /* Each of the two is within half of its third decimal. */
     record.launch.shared_error = (int)fmax(whole(floor(table->units[KM_STAT_STATIC] / 1000)), 0);
     reader->rounded_shared |= record.launch.shared_error > 1;
-    km_profile_add_launch(reader->profile, &record);
-    reader->launches++;
+    km_recording_add_kernel(&reader->recording, place.lane,
+                            km_profile_add_launch(reader->profile, &record), place.start_ns,
+                            record.seconds);
 }
 
 static void keep_summary(struct reader *reader, enum kind kind, const char *name, size_t count)
@@ -255,6 +289,8 @@ static void read_row(struct reader *reader)
     const char *name = table->texts[table->has[KM_STAT_NAME] ? KM_STAT_NAME : KM_STAT_OPERATION];
     const bool is_transfer = km_text_starts(name, "[CUDA ");
     count_row(reader, kind, is_transfer);
+    if (is_transfer && kind == TRACE)
+        record_transfer(reader, name);
     if (is_transfer)
         add_transfer(reader, kind, name, (size_t)count);
     else if (kind == TRACE)
@@ -304,6 +340,7 @@ static bool conclude(struct reader *reader, struct km_error *error)
                              "is the output of `nsys stats`, but has no table of kernels; give the "
                              "report "
                              "itself, or the output of `nsys stats --report cuda_gpu_trace`");
+    km_recording_finish(&reader->recording, reader->profile);
     add_notes(reader);
     return true;
 }
@@ -318,12 +355,14 @@ static bool read_stats(struct km_input *input, struct km_profile *profile, struc
     km_profile_source(profile)->timing = KM_TIMING_TRACE;
     while (km_stats_next(&reader.table)) {
         read_row(&reader);
-        if (reader.summary_count > MOST_SUMMARIES || profile->device_count > MOST_GPUS)
+        if (reader.summary_count > MOST_SUMMARIES || profile->device_count > MOST_GPUS ||
+            reader.recording.lane_keys.count > MOST_GPUS)
             lines.limit = "there are more than the limit of a million summaries or 1,024 GPUs";
     }
     const bool ok = lines.limit ? km_fail(error, "line %zu: %s", lines.number, lines.limit)
                                 : conclude(&reader, error);
     free(reader.summaries);
+    km_recording_free(&reader.recording);
     km_index_free(&reader.names);
     km_rows_free(&reader.table.rows);
     km_line_reader_free(&lines);

@@ -90,7 +90,6 @@ struct km_record {
 
 /* A zeroed profile is empty. */
 struct km_profile {
-    bool keep_raw;       /* keep all metrics of each kernel's typical launch */
     bool keep_instances; /* also instances that have only a number, such as one per SM */
     enum km_depth depth;
 

@@ -103,15 +103,35 @@ def test_tables_without_their_headings_are_still_launches():
     assert kernel["launches"] == 2
 
 
-def test_an_old_summary():
-    text = """[9] app@127.0.0.1
+SUMMARY = """[9] app@127.0.0.1
   blur(float *), Block Size 128, Grid Size 64, Device 0, 5 invocations
     Section: GPU Speed Of Light
     Metric Name            Metric Unit Minimum  Maximum  Average
     ---------------------- ----------- -------- -------- ---------
     gpu__time_duration.sum msecond     1.500000 2.500000 2.000000
 """
-    (kernel,) = kernels(text)
+RAW = """  blur(float *) (64, 1, 1)x(128, 1, 1), Context 1, Stream 7, Device 0, CC 8.0
+  Metric Name                    Metric Unit Metric Value
+  ------------------------------ ----------- ------------
+  device__attribute_display_name                   NVIDIA
+                                                      A30
+  dram__bytes.sum                      Mbyte         2.50
+  sass__thread_inst_executed_tru               105 (FFMA:
+  e_per_opcode                                  50; FMUL:
+                                                5; EXIT:
+                                                      50)
+"""
+
+
+def test_the_raw_page_wraps_long_names_and_values():
+    result = document("roofline", "-", input=RAW)
+    assert result["devices"][0]["name"] == "NVIDIA A30"
+    assert result["kernels"][0]["bytes"]["dram"] == 2.5e6
+    assert result["kernels"][0]["flops"]["fp32"] == 2 * 50 + 5
+
+
+def test_an_old_summary():
+    (kernel,) = kernels(SUMMARY)
     assert (kernel["name"], kernel["launches"]) == ("blur(float *)", 5)
     assert (kernel["launch"]["grid"], kernel["launch"]["block"]) == ([64, 1, 1], [128, 1, 1])
     seconds = [kernel["seconds"][key] for key in ("total", "min", "max")]

@@ -47,6 +47,13 @@ NVTX Push-Pop Range Statistics:
  -------  ---------------  ---------  -------  -------  -------  -----
    100.0            7,000          1   7000.0    7,000    7,000  solve
 """
+TRACE = """\
+Start (ns),Duration (ns),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Reg/Trd,StcSMem (MB),DymSMem (MB),\
+Bytes (MB),Throughput (MB/s),SrcMemKd,DstMemKd,Device,Ctx,Strm,Name
+1000,2000,1,,,,,,,,,,0.000,128.000,Pageable,Device,Tesla T4 (0),1,7,[CUDA memcpy Host-to-Device]
+5000,3000,2,80,1,1,256,1,1,96,0.000,0.004,,,,,Tesla T4 (0),1,7,stencil
+9000,2000,3,80,1,1,64,1,1,32,0.000,0.033,,,,,Tesla T4 (0),1,7,tiles
+"""
 GERMAN = TEXT.translate(str.maketrans(".,", ",.")).replace("*.", "*,")
 FORMS = {
     "csv": CSV,
@@ -81,6 +88,13 @@ def test_a_summary_of_kernels(form):
     assert not found["notes"]
     if "memcpy" in FORMS[form]:
         assert transfers(found) == {"host_to_device": (2, 512 * 1024, pytest.approx(600e-6))}
+
+
+def test_a_trace_gives_the_occupancy_that_rounding_leaves_certain():
+    found = result(TRACE)
+    assert transfers(found) == {"host_to_device": (1, 256, pytest.approx(2e-6))}
+    blocks = {k["name"]: k["occupancy"]["blocks_per_sm"] for k in found["kernels"]}
+    assert blocks == {"stencil": 65536 // (96 * 256), "tiles": None}  # two fit up to 32,768 bytes
 
 
 def test_two_runs_in_one_file_stay_apart():

@@ -30,7 +30,7 @@ MADE = {
     "summary": (b"$ nvcc a.cu\n==7== Profiling result:\nType Time(%)\n", "nvprof", "nsys profile"),
     "events": (b'"Kernel","Invocations","Event Name"\n"a__b",1,"x.sum"\n', "nvprof", "ncu -o"),
     "build": (b"nvcc -O3 -c a.cu\n", "build log", "-Xptxas -v"),
-    "sheet": (b"PK\3\4", "spreadsheet", "CSV"),
+    "sheet": (b"PK\3\4[Content_Types].xml", "spreadsheet", "CSV"),
     "xz": (lzma.compress(b"x"), "xz", "inside"),
     "bzip2": (bz2.compress(b"x"), "bzip2", "inside"),
     "pointer": (b"version https://git-lfs.github.com/spec/v1\n", "LFS", "git lfs pull"),
