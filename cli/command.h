@@ -17,6 +17,6 @@ struct command {
     (TAKES(INPUT) | TAKES(FORMAT) | TAKES(SAVE) | TAKES(CHART) | TAKES(PROGRAM) | TAKES(MEASURE))
 
 extern const struct command occupancy_command, roofline_command, report_command, source_command,
-    validate_command, diff_command, devices_command, doctor_command;
+    predict_command, validate_command, diff_command, devices_command, doctor_command;
 
 extern const struct command *const commands[]; /* ends with NULL */

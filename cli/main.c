@@ -10,9 +10,9 @@
 #include "support/text.h"
 #include "views/render/render.h"
 
-const struct command *const commands[] = {&occupancy_command, &roofline_command, &report_command,
-                                          &source_command,    &validate_command, &diff_command,
-                                          &devices_command,   &doctor_command,   NULL};
+const struct command *const commands[] = {
+    &occupancy_command, &roofline_command, &report_command,  &source_command, &predict_command,
+    &validate_command,  &diff_command,     &devices_command, &doctor_command, NULL};
 
 static void print_version(void)
 {

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -139,6 +140,27 @@ static bool parse_folders(const struct option_spec *spec, const char *text, void
                : km_fail(error, "%s is not a folder", text);
 }
 
+/* "1410", "1410MHz" or "1.41GHz". */
+static bool parse_clock(const struct option_spec *spec, const char *text, void *field,
+                        struct km_error *error)
+{
+    char number[32];
+    const size_t digits = strspn(text, "0123456789.");
+    const char *unit = text + digits + strspn(text + digits, " ");
+    const double scale = !*unit || !strcasecmp(unit, "MHz") ? 1
+                         : !strcasecmp(unit, "GHz")         ? 1e3
+                                                            : 0;
+    double value = 0;
+    snprintf(number, sizeof number, "%.*s", (int)digits, text);
+    if (!km_parse_number(number, &value, error) || value * scale < spec->min ||
+        value * scale > spec->max)
+        return km_fail(error,
+                       "\"%s\" is not a clock from %d to %d MHz; write it as 1410 or 1.41GHz", text,
+                       spec->min, spec->max);
+    *(double *)field = value * scale * 1e6;
+    return true;
+}
+
 #define INPUT(member) offsetof(struct input_options, member)
 static const struct option_spec input_specs[] = {
     {"device", "D",
@@ -188,6 +210,30 @@ static const struct option_spec advice_specs[] = {
      "Compile each kernel's PTX at the register caps that gain a block, and show what results",
      parse_switch, LAUNCH(recompile)},
     {"explain", NULL, "Show the arithmetic", parse_switch, LAUNCH(explain)},
+    {0}};
+
+/* These are placed in the whole of `struct options`. */
+#define ANYWHERE(member) offsetof(struct options, member)
+static const struct option_spec predict_specs[] = {
+    {"from", "D",
+     "The GPU that was measured, if the input does not say. Here --device is the target",
+     parse_texts, ANYWHERE(predict.from)},
+    {"clock", "MHZ",
+     "The target's SM clock. Default: its nominal boost clock, or the measured one if only the "
+     "launch or the memory clock changes",
+     parse_clock, ANYWHERE(predict.sm_hz), 50, 10000},
+    {"memory-clock", "MHZ", "The target's memory clock, as nvidia-smi gives it", parse_clock,
+     ANYWHERE(predict.dram_hz), 50, 50000},
+    {"block", "THREADS", "Another block size for the same threads, or a sweep such as 64..512:64",
+     parse_block, ANYWHERE(launch.set[KM_SET_BLOCK]), 1, 1 << 20},
+    {"regs", "N", "Other registers per thread, or a sweep", parse_registers,
+     ANYWHERE(launch.set[KM_SET_REGISTERS]), 1, KM_MAX_THREAD_REGISTERS},
+    {"smem", "BYTES", "Other static plus dynamic shared memory per block, or a sweep", parse_shared,
+     ANYWHERE(launch.set[KM_SET_SHARED]), 0, 1 << 30},
+    {"dynamic-smem", "BYTES", "Instead of --smem: the dynamic part alone", parse_shared,
+     ANYWHERE(launch.set[KM_SET_DYNAMIC_SHARED]), 0, 1 << 30},
+    {"explain", NULL, "Take each kernel's time apart, on both sides", parse_switch,
+     ANYWHERE(launch.explain)},
     {0}};
 
 static const struct option_spec count_specs[] = {
@@ -273,6 +319,7 @@ const struct placed_group option_groups[GROUPS] = {
     [GROUP_INPUT] = GROUP("Input", input_specs, input),
     [GROUP_LAUNCH] = GROUP("Launch", launch_specs, launch),
     [GROUP_ADVICE] = GROUP(NULL, advice_specs, launch),
+    [GROUP_PREDICT] = {&(const struct option_group){"Prediction", predict_specs}, 0},
     [GROUP_COUNTS] = GROUP("Declared counts", count_specs, counts),
     [GROUP_REPORT] = GROUP("Report", report_specs, report),
     [GROUP_SOURCE_DIR] = GROUP("Source code", source_dir_specs, source),

@@ -31,6 +31,11 @@ struct source_options {
     bool sass, innermost;
 };
 
+struct predict_options {
+    struct texts from;
+    double sm_hz, dram_hz;
+};
+
 struct diff_options {
     struct optional_ratio threshold;
 };
@@ -55,6 +60,7 @@ struct options {
     struct count_options counts;
     struct report_options report;
     struct source_options source;
+    struct predict_options predict;
     struct diff_options diff;
     struct gpu_options gpu;
     struct output_options output;
@@ -66,6 +72,7 @@ enum group {
     GROUP_INPUT,
     GROUP_LAUNCH,
     GROUP_ADVICE,
+    GROUP_PREDICT,
     GROUP_COUNTS,
     GROUP_REPORT,
     GROUP_SOURCE_DIR,

@@ -13,6 +13,9 @@
 /* Blackwell: no pair of measurements has tested the model from here on. */
 enum { FIRST_UNTESTED_CAPABILITY = 100 };
 
+/* A thread that moves fewer bytes than this has little to read twice. */
+enum { STREAMED_BYTES = 64 };
+
 bool km_target_changes_launch(const struct km_target *target)
 {
     return target->block[0] || target->registers || target->has_shared ||
@@ -57,17 +60,14 @@ static void share_out(const double busy[KM_BUSY_UNITS], double share[KM_GPU_PART
                                    {KM_BUSY_FP16, KM_PART_OTHER_PIPES},
                                    {KM_BUSY_ALU, KM_PART_OTHER_PIPES},
                                    {KM_BUSY_SPECIAL, KM_PART_OTHER_PIPES},
-                                   {KM_BUSY_LOAD_STORE, KM_PART_OTHER_PIPES}};
-    double busiest = 0;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+                                   {KM_BUSY_LOAD_STORE, KM_PART_OTHER_PIPES},
+                                   {KM_BUSY_L1, KM_PART_L1},
+                                   {KM_BUSY_L2, KM_PART_L2}};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         share[parts[i][1]] = fmax(share[parts[i][1]], busy[parts[i][0]]);
-        busiest = fmax(busiest, busy[parts[i][0]]);
-    }
-    /* The SM's figure is that of its busiest pipe, which may be none of those. */
-    if (busy[KM_BUSY_SM] > busiest + 0.02)
-        share[KM_PART_OTHER_PIPES] = busy[KM_BUSY_SM];
-    share[KM_PART_L1] = busy[KM_BUSY_L1];
-    share[KM_PART_L2] = busy[KM_BUSY_L2];
+    /* The memory figure is the highest of the three levels'. */
+    if (busy[KM_BUSY_MEMORY] > fmax(busy[KM_BUSY_DRAM], busy[KM_BUSY_L2]) + 0.02)
+        share[KM_PART_L1] = km_either(share[KM_PART_L1], busy[KM_BUSY_MEMORY]);
 }
 
 struct km_demand km_demand_of(const struct km_result *kernel)
@@ -87,6 +87,7 @@ struct km_demand km_demand_of(const struct km_result *kernel)
         !kernel->roofline->counted_launches || work->bytes[KM_DRAM].origin >= KM_FROM_SHAPES;
     demand.instructions = work->instructions;
     demand.wavefronts = work->shared_wavefronts;
+    demand.sm_share = work->busy[KM_BUSY_SM];
     share_out(work->busy, demand.share);
     demand.streams = km_is_library_stream(kernel->facts->name);
     demand.product = km_is_library_product(kernel->facts->name, &demand.precision) ||
@@ -243,6 +244,7 @@ static unsigned doubts_of(const struct km_demand *demand, const struct km_predic
 
     const double fp64_share =
         fmax(before[KM_PART_FP64] / demand->seconds, after[KM_PART_FP64] / forecast->seconds);
+    const double warps = prediction->from.blocks * prediction->from.warps_per_block;
     const bool doubts[KM_DOUBTS] = {
         [KM_DOUBT_TIME_ONLY] = forecast->basis == KM_BY_TIME ||
                                (product && !(before[KM_PART_FP32] + before[KM_PART_TENSOR] > 0)),
@@ -254,7 +256,8 @@ static unsigned doubts_of(const struct km_demand *demand, const struct km_predic
                           is_far(from->flops_per_cycle[KM_FP64], to->flops_per_cycle[KM_FP64]),
         [KM_DOUBT_L2_SIZE] = !product && !demand->least_bytes &&
                              before[KM_PART_DRAM] > 0.3 * demand->seconds &&
-                             is_far(from->l2_bytes, to->l2_bytes),
+                             is_far(from->l2_bytes, to->l2_bytes) &&
+                             !(demand->dram_bytes < STREAMED_BYTES * warps * KM_WARP_THREADS),
         [KM_DOUBT_TENSOR_CODE] =
             !product && ported && before[KM_PART_TENSOR] > 0.1 * demand->seconds,
         [KM_DOUBT_UNTESTED] = ported && fmax(from->compute_capability, to->compute_capability) >=

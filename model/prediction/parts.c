@@ -10,6 +10,9 @@
  * back. */
 #define L2_FILL_SHARE 0.43
 
+/* A pipe whose FLOPs explain this much of the SM's share is taken to be the busiest. */
+#define LEADING_PIPE 0.7
+
 struct km_pace km_pace_of(const struct km_device *device)
 {
     struct km_pace pace = device->pace;
@@ -96,20 +99,38 @@ static double narrowing(enum km_gpu_part part, const struct km_device *from,
         1);
 }
 
-/* A profiler's share of a pipe is better than a count of the FLOPs, which are only part of it. */
+/*
+ * A profiler's share of a pipe is better than a count of FLOPs, which are only part of its work.
+ * The SM's share is that of a pipe whose FLOPs come near it, or else of one that is not named.
+ */
+static void share_pipes(const struct km_demand *demand, const double counted[KM_PART_DRAM],
+                        double all_cycles, double share[KM_PART_DRAM])
+{
+    double busiest = 0;
+    for (int part = 0; part < KM_PART_DRAM; part++) {
+        const double by_count = counted[part] / all_cycles;
+        const bool leads = part <= KM_PART_TENSOR && by_count > LEADING_PIPE * demand->sm_share;
+        share[part] = km_either(demand->share[part], leads ? demand->sm_share : by_count);
+        busiest = fmax(busiest, part == KM_PART_L1 ? 0 : share[part]);
+    }
+    if (demand->sm_share > busiest + 0.02)
+        share[KM_PART_OTHER_PIPES] = demand->sm_share;
+}
+
 static void find_sm_times(const struct km_demand *demand, const struct km_site *from,
                           const struct km_site *on, double busy[KM_GPU_PARTS])
 {
     double there[KM_PART_DRAM] = {0};
     double here[KM_PART_DRAM] = {0};
+    double share[KM_PART_DRAM];
+    const double all_cycles = demand->seconds * from->sm_hz * from->device->sm_count;
     count_cycles(demand, from->device, there);
     count_cycles(demand, on->device, here);
-    const double all_cycles = demand->seconds * from->sm_hz * from->device->sm_count;
+    share_pipes(demand, there, all_cycles, share);
     for (enum km_gpu_part part = 0; part < KM_PART_DRAM; part++) {
         const double factor =
             there[part] > 0 ? here[part] / there[part] : narrowing(part, from->device, on->device);
-        const double cycles = km_either(demand->share[part] * all_cycles, there[part]) * factor;
-        busy[part] = cycles * km_busiest_share(on) / on->sm_hz;
+        busy[part] = share[part] * all_cycles * factor * km_busiest_share(on) / on->sm_hz;
     }
 }
 

@@ -31,6 +31,7 @@ struct km_demand km_timed_demand(double seconds)
                                .l2_bytes = NAN,
                                .instructions = NAN,
                                .wavefronts = NAN,
+                               .sm_share = NAN,
                                .precision = KM_FP32};
     for (int p = 0; p < KM_PRECISIONS; p++)
         demand.flops[p] = NAN;
@@ -43,7 +44,7 @@ static enum km_basis basis_of(const struct km_demand *demand, const struct km_si
                               const struct km_site *to)
 {
     const bool units = km_known(demand->instructions) || km_known(demand->share[KM_PART_ISSUE]) ||
-                       km_known(demand->share[KM_PART_OTHER_PIPES]);
+                       km_known(demand->sm_share);
     if (demand->product && !(units && from->device == to->device))
         return KM_BY_PRODUCT;
     if (units)
@@ -69,10 +70,11 @@ static double fourth(double x)
     return x * x * x * x;
 }
 
-static double busiest_pipe(const struct km_breakdown *side)
+/* Of the SM's pipes from `first` on. */
+static double busiest_pipe(const struct km_breakdown *side, int first)
 {
     double most = 0;
-    for (int part = 0; part < KM_PART_DRAM; part++)
+    for (int part = first; part < KM_PART_DRAM; part++)
         most = fmax(most, side->busy[part]);
     return most;
 }
@@ -80,19 +82,23 @@ static double busiest_pipe(const struct km_breakdown *side)
 /* An SM's pipes are fed by the same instructions, so only the busiest of them counts. */
 static double sum_of_fourths(const struct km_breakdown *side)
 {
-    double sum = fourth(busiest_pipe(side));
+    double sum = fourth(busiest_pipe(side, KM_PART_FP64));
     for (int part = KM_PART_DRAM; part < KM_GPU_PARTS; part++)
         sum += fourth(side->busy[part]);
     return sum;
 }
 
 /* The target's time, if the wait changes by `ratio`. It is the measured one if nothing changes. */
-static double time_if(const struct km_forecast *forecast, double body, double ratio)
+static double time_if(const struct km_forecast *forecast, double ratio)
 {
-    const double wait = forecast->from.wait;
-    const double before = sum_of_fourths(&forecast->from) + fourth(wait);
-    const double after = sum_of_fourths(&forecast->to) + fourth(ratio * wait);
-    return forecast->to.floor + body * sqrt(sqrt(after / before));
+    const double fourths = sum_of_fourths(&forecast->to) + fourth(ratio * forecast->from.wait);
+    return forecast->to.floor + sqrt(sqrt(fourths));
+}
+
+static void shorten(struct km_forecast *forecast, int part, double excess)
+{
+    forecast->from.busy[part] /= fmax(excess, 1);
+    forecast->to.busy[part] /= fmax(excess, 1);
 }
 
 static bool fits_l2(const struct km_demand *demand, const struct km_site *site)
@@ -108,16 +114,17 @@ static void take_apart(const struct km_demand *demand, const struct km_site *fro
         fits_l2(demand, from) && demand->dram_bytes * km_dram_byte_seconds(from) > body;
     km_find_busy_times(demand, from, from, cached, &forecast->from);
     km_find_busy_times(demand, from, to, cached && fits_l2(demand, to), &forecast->to);
-    for (int part = 0; part < KM_GPU_PARTS; part++) {
-        const double excess = fmax(1, forecast->from.busy[part] / body);
-        forecast->from.busy[part] /= excess;
-        forecast->to.busy[part] /= excess;
-    }
+    /* Neither one part nor all together can have taken longer than the launch did. */
+    for (int part = 0; part < KM_GPU_PARTS; part++)
+        shorten(forecast, part, forecast->from.busy[part] / body);
+    const double excess = sqrt(sqrt(sum_of_fourths(&forecast->from))) / body;
+    for (int part = 0; part < KM_GPU_PARTS; part++)
+        shorten(forecast, part, excess);
     forecast->from.wait = sqrt(sqrt(fmax(0, fourth(body) - sum_of_fourths(&forecast->from))));
 }
 
 static struct ratios ratios_of(const struct km_site *from, const struct km_site *to,
-                               const struct km_forecast *forecast, double body)
+                               const struct km_forecast *forecast)
 {
     const struct km_breakdown *a = &forecast->from;
     const struct km_breakdown *b = &forecast->to;
@@ -126,7 +133,8 @@ static struct ratios ratios_of(const struct km_site *from, const struct km_site 
     ratios.rounds = km_either(b->rounds / a->rounds * ratios.clock, ratios.rate);
     ratios.dram = km_either(km_dram_byte_seconds(to) / km_dram_byte_seconds(from), ratios.rate);
     ratios.fp64 = km_either(b->busy[KM_PART_FP64] / a->busy[KM_PART_FP64], ratios.rate);
-    ratios.busiest = busiest_pipe(a) > 0.3 * body ? busiest_pipe(b) / busiest_pipe(a) : ratios.rate;
+    ratios.busiest =
+        km_either(busiest_pipe(b, KM_PART_FP32) / busiest_pipe(a, KM_PART_FP32), ratios.rate);
     return ratios;
 }
 
@@ -138,7 +146,7 @@ static double lean(double ratio, double towards, double weight)
 
 /*
  * With few warps the wait is latency, which each round of blocks pays; with many it is work that
- * nothing counted. Beside a busy FP64 pipe or DRAM, it is partly their own.
+ * nothing counted. Beside a busy pipe or DRAM, it is partly their own.
  */
 static double wait_ratio(const struct km_demand *demand, const struct km_forecast *forecast,
                          const struct ratios *ratios, double body)
@@ -148,24 +156,31 @@ static double wait_ratio(const struct km_demand *demand, const struct km_forecas
     const double dram = km_known(demand->dram_bytes) ? a->busy[KM_PART_DRAM] / body
                         : demand->streams            ? 1
                                                      : USUAL_DRAM_SHARE;
-    const double uncounted = sqrt(occupancy) / (forecast->basis == KM_BY_UNITS ? 2 : 1);
-    double ratio = lean(ratios->rounds, ratios->rate, uncounted);
-    ratio = lean(ratio, ratios->fp64, sqrt(a->busy[KM_PART_FP64] / body) / 2);
+    const double pipe = busiest_pipe(a, KM_PART_FP32) / body;
+    const bool units = forecast->basis == KM_BY_UNITS;
+    double ratio = lean(ratios->rounds, ratios->rate, sqrt(occupancy) / (units ? 2 : 1));
+    ratio = lean(ratio, ratios->fp64, sqrt(a->busy[KM_PART_FP64] / body) / (units ? 1 : 2));
+    ratio *= pow(ratios->busiest / ratios->rate, pipe * pipe);
     return lean(ratio, ratios->dram, dram * dram * occupancy);
 }
 
 /* How far apart the times lie that the possible causes of the wait would give, as a logarithm. */
 static double doubt_of(const struct km_forecast *forecast, const struct ratios *ratios, double body)
 {
-    const double causes[] = {ratios->clock, ratios->rate,    ratios->rounds,
-                             ratios->dram,  ratios->busiest, sqrt(ratios->rate * ratios->fp64)};
+    const bool busy = busiest_pipe(&forecast->from, KM_PART_FP32) > 0.3 * body;
+    const double causes[] = {ratios->clock,
+                             ratios->rate,
+                             ratios->rounds,
+                             ratios->dram,
+                             busy ? ratios->busiest : ratios->rate,
+                             sqrt(ratios->rate * ratios->fp64)};
     double least = INFINITY;
     double most = 0;
     for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
         least = fmin(least, causes[i]);
         most = fmax(most, causes[i]);
     }
-    return log(time_if(forecast, body, most) / time_if(forecast, body, least));
+    return log(time_if(forecast, most) / time_if(forecast, least));
 }
 
 static void find_interval(const struct km_demand *demand, const struct km_site *from,
@@ -185,6 +200,8 @@ static void find_interval(const struct km_demand *demand, const struct km_site *
         width += weights.cache;
     km_set_interval(forecast, width * (forecast->basis == KM_BY_TIME ? 1.25 : 1));
 
+    /* Instructions that were counted must be issued, however wide the interval. */
+    forecast->low = fmax(forecast->low, fmin(forecast->to.busy[KM_PART_ISSUE], forecast->seconds));
     /* A kernel that fills the GPU and whose bytes are unknown may do nothing but stream. */
     if (!km_known(demand->dram_bytes) && !(forecast->from.occupancy < 0.5))
         km_reach(forecast, forecast->to.floor + body * ratios->dram);
@@ -194,7 +211,7 @@ static void find_interval(const struct km_demand *demand, const struct km_site *
     if (fits_l2(demand, to) && !fits_l2(demand, from)) {
         struct km_forecast cached = *forecast;
         km_find_busy_times(demand, from, to, true, &cached.to);
-        km_reach(forecast, time_if(&cached, body, ratios->rate));
+        km_reach(forecast, time_if(&cached, ratios->rate));
     }
 }
 
@@ -243,10 +260,10 @@ struct km_forecast km_predict(const struct km_demand *demand, const struct km_si
         km_predict_product(demand, from, to, &forecast);
     } else {
         take_apart(demand, from, to, body, &forecast);
-        const struct ratios ratios = ratios_of(from, to, &forecast, body);
+        const struct ratios ratios = ratios_of(from, to, &forecast);
         const double ratio = wait_ratio(demand, &forecast, &ratios, body);
         forecast.to.wait = ratio * forecast.from.wait;
-        forecast.seconds = time_if(&forecast, body, ratio);
+        forecast.seconds = time_if(&forecast, ratio);
         find_interval(demand, from, to, &ratios, &forecast);
     }
     forecast.bound = bound_of(&forecast, to);

@@ -31,6 +31,7 @@ struct km_demand {
     double instructions;        /* of warps */
     double wavefronts;          /* of shared memory */
     double share[KM_GPU_PARTS]; /* of its peak that a profiler found each part busy */
+    double sm_share;            /* that of the busiest pipe, whichever it is */
     bool streams;               /* it is taken to keep DRAM busy, if its bytes are unknown */
     bool product; /* a library's product or attention, for which each GPU has its own kernel */
     enum km_precision precision; /* of a product whose FLOPs are unknown */
