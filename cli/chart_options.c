@@ -17,8 +17,8 @@ static bool parse_top(const struct option_spec *spec, const char *text, void *fi
 }
 
 /* A list such as "dram,l2", or "all", as a bit for each name. */
-static bool parse_set(const char *text, const char *const *names, unsigned *set,
-                      struct km_error *error)
+static bool parse_set(const char *text, const char *const *names, int (*find)(const char *),
+                      unsigned *set, struct km_error *error)
 {
     if (strcasecmp(text, "all") == 0) {
         for (int i = 0; names[i]; i++)
@@ -29,9 +29,10 @@ static bool parse_set(const char *text, const char *const *names, unsigned *set,
     char *copy = km_format("%s", text);
     bool ok = true;
     for (char *rest = copy; ok && rest;) {
-        int index = 0;
-        ok = parse_choice(&spec, km_text_trim(strsep(&rest, ",")), &index, error);
-        *set |= 1U << index;
+        const char *word = km_text_trim(strsep(&rest, ","));
+        int index = find(word);
+        ok = index >= 0 || parse_choice(&spec, word, &index, error);
+        *set |= ok ? 1U << index : 0;
     }
     free(copy);
     return ok;
@@ -44,7 +45,7 @@ static bool parse_levels(const struct option_spec *spec, const char *text, void 
     const char *names[KM_LEVELS + 1] = {NULL};
     for (enum km_level level = 0; level < KM_LEVELS; level++)
         names[level] = km_level_name(level);
-    return parse_set(text, names, field, error);
+    return parse_set(text, names, km_level_find, field, error);
 }
 
 static bool parse_precisions(const struct option_spec *spec, const char *text, void *field,
@@ -54,7 +55,7 @@ static bool parse_precisions(const struct option_spec *spec, const char *text, v
     const char *names[KM_PRECISIONS + 1] = {NULL};
     for (enum km_precision precision = 0; precision < KM_PRECISIONS; precision++)
         names[precision] = km_precision_name(precision);
-    return parse_set(text, names, field, error);
+    return parse_set(text, names, km_precision_find, field, error);
 }
 
 /* The ends of a log axis, which are from 10^min to 10^max. */

@@ -20,6 +20,8 @@ static double advance(const struct km_style *style, ucs4_t character)
 {
     if (style->terminal)
         return style->cell * uc_width(character, "UTF-8");
+    if (character == 0x2264 || character == 0x2265 || character == 0xd7)
+        character = '=';
     const bool ascii = character >= ' ' && character <= '~';
     return style->font * (ascii ? advances[character - ' '] / 1000.0 : 1.05);
 }

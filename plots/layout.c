@@ -131,6 +131,7 @@ void km_legend_add(struct km_legend *legend, struct km_swatch swatch)
     for (struct km_swatch *old = legend->swatches; old < legend->swatches + legend->count; old++) {
         if (!km_text_equal(old->text, swatch.text))
             continue;
+        old->hollow |= swatch.hollow;
         if (old->kind == KM_SWATCH_MARK && swatch.kind == KM_SWATCH_LINE)
             *old = (struct km_swatch){old->text, KM_SWATCH_LINE, swatch.pen, old->marker,
                                       .marked = true};

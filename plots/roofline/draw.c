@@ -268,11 +268,10 @@ static void note_unlabelled(struct km_sheet *sheet, const struct km_roof_plot *p
         if (roof->visible && !roof->labelled)
             list = km_sheet_join(sheet, list, "; ",
                                  km_sheet_text(sheet, "%s (%s)", roof->line.note, roof->origin));
-    if (*list)
-        km_layout_note(
-            sheet, "%s: %s.",
-            km_sheet_join(sheet, "Further roofs", " of ", plot->panel_count > 1 ? panel->name : ""),
-            list);
+    if (*list && plot->panel_count > 1 && *panel->name)
+        km_layout_note(sheet, "Further roofs (%s): %s.", panel->name, list);
+    else if (*list)
+        km_layout_note(sheet, "Further roofs: %s.", list);
 }
 
 static void note_out_of_sight(struct km_sheet *sheet, const struct km_roof_plot *plot)

@@ -5,6 +5,9 @@
 
 #include "plots/font.h"
 
+/* Of a marker that stands for no size. */
+static const double CROWD_SIZE = 0.45;
+
 void km_points_prepare(const struct km_style *style, struct km_roof_plot *plot)
 {
     double least = INFINITY;
@@ -21,7 +24,7 @@ void km_points_prepare(const struct km_style *style, struct km_roof_plot *plot)
         point->numbered = false;
         const double scale =
             plot->size_means ? (1.3 + 0.6 * most) * sqrt(point->share / most) : point->named;
-        point->radius = style->marker * fmax(scale, point->named ? 0.68 : 0.45);
+        point->radius = style->marker * fmax(scale, point->named ? 0.68 : CROWD_SIZE);
     }
 }
 
@@ -102,7 +105,10 @@ void km_points_draw(struct km_sheet *sheet, struct km_roof_plot *plot, size_t pa
         return;
     draw_range(sheet, plot, panel, plot->named, plot->point_count);
     const size_t first = sheet->mark_count;
+    const size_t first_link = sheet->line_count;
     draw_range(sheet, plot, panel, 0, plot->named);
+    for (size_t i = first_link; i < sheet->line_count; i++)
+        sheet->lines[i].front = plot->point_count > 3 * plot->named; /* or a crowd would hide it */
     uncover(sheet, first);
 }
 
@@ -155,8 +161,12 @@ static void place_number(struct km_placer *placer, struct km_point *point, size_
     point->numbered |= place(placer, point, panel, label, KM_ANYWHERE);
     point->named = point->numbered;
     for (const struct km_spot *spot = point->spots; spot < point->spots + point->spot_count; spot++)
-        if (!point->named && spot->panel == panel && spot->mark != SIZE_MAX)
-            placer->sheet->marks[spot->mark].colour = KM_FAINT;
+        if (!point->named && spot->panel == panel && spot->mark != SIZE_MAX) {
+            struct km_mark *mark = &placer->sheet->marks[spot->mark];
+            mark->colour = KM_FAINT;
+            mark->radius = CROWD_SIZE * placer->sheet->style.marker;
+            mark->minor = true;
+        }
 }
 
 static void place_tags(struct km_placer *placer, const struct km_point *point, size_t panel)

@@ -109,6 +109,13 @@ class Picture:
             elif not vertical and x == x2 and y == frame.bottom and y2 > y:
                 yield x
 
+    def uprights(self, frame):
+        """Where dashed lines run up a frame."""
+        for path, (x, y, x2, y2) in self._segments():
+            whole = abs(y - y2) > (frame.bottom - frame.top) / 4
+            if "stroke-dasharray" in path.attrib and x == x2 and whole:
+                yield x
+
     def scale(self, frame, vertical, log):
         ticks, pairs = list(self._ticks(frame, vertical)), []
         for group, text in self.labels:

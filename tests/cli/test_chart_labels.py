@@ -5,7 +5,7 @@ import random
 
 import pytest
 from figures import Box, Picture, gnuplot_environment, pdf_words
-from harness import SAMPLES, corpus, corpus_names, kmodel
+from harness import ROOT, SAMPLES, corpus, corpus_names, kmodel
 
 NAMES = [
     "void at::native::vectorized_elementwise_kernel<4, at::native::AddFunctor<float>, {}>(int)",
@@ -71,6 +71,12 @@ def test_every_kind_of_chart_in_every_style(style):
     check("roofline", *options)
     check("roofline", *options, "--device=h100", "--precisions=all", "--shade")
     check("roofline", *options, "--device=a100", "--device=t4", *crowd(20, 1))
+    transposes = sorted((ROOT / "examples/transpose").glob("*.csv"))
+    check("roofline", *options, "--instructions", *transposes)
+    check("roofline", *options, "--series", *transposes)
+    check("roofline", *options, "--device=a100", "--series", *crowd(6, 1))
+    check("roofline", *options, "--device=a100", "--device=t4", "--overlay", *crowd(5, 1))
+    check("occupancy", *options, "--block=256", "--regs=64", "--overlay")
     check("report", *options, "--device=a100", *crowd(40, 1))
     check("occupancy", *options, "--device=h100", "--block=1024", "--regs=32", "--smem=20000")
     check("occupancy", *options, "--block=256", "--regs=64")
@@ -81,6 +87,7 @@ def test_every_kind_of_chart_in_every_style(style):
 def test_reports(name):
     check("roofline", corpus(name), "--style=ieee")
     check("roofline", corpus(name), "--style=acm", "--levels=all", "--launch-ceiling", version=6)
+    check("roofline", corpus(name), "--style=ieee-wide", "--instructions")
     check("occupancy", corpus(name), "--style=acm")
 
 

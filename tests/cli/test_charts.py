@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 from figures import Picture, gnuplot_environment, pdf_words, picture
-from harness import KMODEL, ROOT, corpus, corpus_names, document, kmodel, sh
+from harness import KMODEL, ROOT, corpus, corpus_names, document, kmodel, rows, sh
+from runs import dram, instructions, kernel, run
 
 GEMM = "gemm:flops=268435456,bytes=4.74M,time=1.18ms"
 T4 = ["--device", "t4", "--point", GEMM]
@@ -83,23 +84,23 @@ def test_every_kernel_of_a_report_is_drawn_in_its_place_or_named(name):
     chart = picture("roofline", corpus(name), "--top", 200, "--levels", "dram")
     unit = 1e12 if "Performance (T" in chart.prose else 1e9
     drawn = places(chart)
-    for kernel in kernels:
-        roofline = kernel["roofline"] or {}
+    for entry in kernels:
+        roofline = entry["roofline"] or {}
         if roofline.get("intensity"):
-            flops = sum(count or 0 for count in kernel["flops"].values())
+            flops = sum(count or 0 for count in entry["flops"].values())
             assert near((roofline["intensity"], flops / roofline["seconds"] / unit)) in drawn
-        elif kernel["bytes"] and kernel["bytes"]["dram"] is not None:
-            assert kernel["label"][:12] in chart.prose
+        elif entry["bytes"] and entry["bytes"]["dram"] is not None:
+            assert entry["label"][:12] in chart.prose
         else:
             assert "Not drawn" in chart.prose
 
 
 def test_a_kernel_of_unknown_flops_is_drawn_by_its_bandwidth():
     report = corpus("ncu-rep/v100-old-basic-jacobi.ncu-rep")
-    (kernel,) = document("roofline", report)["kernels"]
-    bandwidth = kernel["bytes"]["dram"] / kernel["roofline"]["seconds"] / 1e9
+    (entry,) = document("roofline", report)["kernels"]
+    bandwidth = entry["bytes"]["dram"] / entry["roofline"]["seconds"] / 1e9
     chart = picture("roofline", report)
-    assert chart.bars() == near([kernel["roofline"]["roofs"]["dram"] / 1e9, bandwidth])
+    assert chart.bars() == near([entry["roofline"]["roofs"]["dram"] / 1e9, bandwidth])
     assert "FLOPs not counted" in chart.texts
 
 
@@ -180,6 +181,11 @@ def test_occupancy_curves_mark_the_launch():
     assert {"cannot launch, for lack of registers", "cannot launch"} <= set(failing.texts)
 
 
+def test_an_occupancy_that_rests_on_an_assumption_is_marked_as_a_bound():
+    assert "\u2264100%" in picture("occupancy", "--block=256").texts
+    assert "\u2264100% occupancy" in picture("occupancy", "--device=t4", "--block=256").prose
+
+
 def test_a_heat_map_shows_each_occupancy():
     chart = picture("occupancy", "--device=t4", "--block=512..1024:512", "--regs=64..128:64")
     (frame,) = (frame for frame in chart.frames if frame.bottom - frame.top > 100)
@@ -215,6 +221,60 @@ def test_bars_are_as_long_as_the_times_and_ranked_by_them():
     assert [text for text in chart.texts if text[0] == "k"] == ["k8", "k5", "k4"]
     assert {"2 more", "40.0%", "15.0%", "Total time (ms)"} <= set(chart.texts)
     assert chart.bars() == near([8, 5, 4, 3])
+
+
+def test_the_other_kernels_do_not_flatten_the_longest():
+    points = [f"--point=k{t}:flops=1G,bytes=1M,time={t}ms" for t in range(41, 101)]
+    chart = picture("report", "--device=t4", *points, "--top=2")
+    *longest, rest = chart.bars()
+    assert longest == near([100, 99]) and 100 < rest < 135
+    assert {"58 more", f"{100 * sum(range(41, 99)) / sum(range(41, 101)):.1f}%"} <= set(chart.texts)
+
+
+def test_shares_are_of_each_gpus_own_run():
+    times = {"t4": (30, 10), "a100": (1, 4)}
+    points = [
+        f"--point={gpu}_{t}:flops=1G,bytes=1G,time={t}ms,device={gpu}"
+        for gpu in times
+        for t in times[gpu]
+    ]
+    chart = picture("report", *points)
+    assert [text for text in chart.texts if text[-1] == "%"] == ["75.0%", "25.0%", "80.0%", "20.0%"]
+    assert "each GPU's run" in chart.prose
+    chart = picture("roofline", *points)
+    slow, fast = ([m.radius**2 for m in chart.kernel_marks(frame)] for frame in chart.frames)
+    assert slow[0] / fast[0] == near(75 / 80, 0.02)
+
+
+def test_integer_work_is_in_operations():
+    point = "--point=q:flops=1T,bytes=1G,time=10ms,precision=tensor_int8"
+    chart = picture("roofline", "--device=t4", point)
+    assert {"Performance (TOP/s)", "Tensor INT8 130 TOP/s", "407 OP/B"} <= set(chart.texts)
+    assert "FLOP" not in chart.prose
+    assert "Performance (TFLOP/s or TOP/s)" in picture("roofline", *T4, point).texts
+
+
+def test_a_figure_that_is_less_certain_than_the_others_says_so():
+    counted = run(kernel("counted", metrics={**instructions(ffma=10**9), **dram(10**6)}))
+    assert {"counted", "gemm (declared)"} <= set(picture("roofline", counted, *T4).texts)
+
+
+def test_a_table_shows_a_thousand_kernels_and_a_chart_what_it_can():
+    work = [{**instructions(ffma=10**6 * i), **dram(10**6)} for i in range(1, 1201)]
+    many = run(*(kernel(f"k{i}", (i + 1) * 1e-6, metrics) for i, metrics in enumerate(work)))
+    assert len(rows("roofline", many, "--top=1000", "--plot=a.svg")) == 1000
+    assert len(Picture("a.svg").kernel_marks()) == 1000
+    assert "1000 more" in picture("report", many, "--top=1000").texts
+
+
+def test_a_crowd_of_changes_is_data_and_not_a_command_for_each():
+    """gnuplot takes quadratic time over commands."""
+    for name, size in ("old.occ", 10**6), ("new.occ", 10**7):
+        work = [{**instructions(ffma=10**6 * i), **dram(size)} for i in range(1, 301)]
+        run(*(kernel(f"k{i}", metrics=metrics) for i, metrics in enumerate(work)), path=name)
+    chart = picture("diff", "old.occ", "new.occ", "--plot=a.gp")
+    assert len(chart.kernel_marks()) == 600
+    assert Path("a.gp").read_text().count("\nset ") < 200
 
 
 def test_bars_show_theoretical_and_achieved_occupancy():
@@ -274,6 +334,7 @@ def test_names_stay_text(version):
     generator = random.Random(version)
     pieces = [*"`'\"\\_^@&{}%$<>#;|~!?*019aU+é", "&#x41;", "\\U+0041", "\\n", "`touch ran`"]
     fixed = ["`touch ran`", "';system('touch ran');'", '";system("touch ran");"', "END", "a\\"]
+    fixed += ["a[b[c]]>d"]
     names = fixed + ["k" + "".join(generator.choices(pieces, k=6)) for _ in range(60)]
     names = [name.replace("(", "[").replace("<", "{") for name in names]  # these would be cut off
     points = [f"--point={n}:flops={i + 1}G,bytes=1G,time={i + 1}ms" for i, n in enumerate(names)]
@@ -288,6 +349,13 @@ def test_names_stay_text(version):
     kmodel("roofline", "--device", "t4", *points, "--plot=b.gp", "--plot=-", env=environment)
     subprocess.run(["gnuplot", "a.gp", "b.gp"], check=True, env=environment or None)
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("version", [5, 6])
+def test_what_xml_forbids_still_gives_a_sound_svg(version):
+    point = "--point=x]]>y:flops=1G,bytes=1G,time=10ms"
+    chart = picture("roofline", *T4, point, "--title=a\uffffb", env=gnuplot_environment(version))
+    assert {"x]]>y", "a\ufffdb"} <= set(chart.texts)
 
 
 def test_control_characters_and_bad_bytes_are_visibly_replaced():

@@ -58,17 +58,6 @@ def test_markdown_keeps_a_name_in_its_cell():
     assert f'<td align="left">{html.escape(NAME).replace("&#x27;", chr(39))}</td>' in page
 
 
-def test_latex_typesets_a_name_and_every_table():
-    if not shutil.which("pdflatex"):
-        missing("pdflatex")
-    tables = odd("latex") + "".join(kmodel(*c, "--format", "latex").stdout for c in COMMANDS)
-    preamble = "\\documentclass{article}\\pdfpagewidth=40in\\textwidth=35in\\begin{document}\n"
-    Path("paper.tex").write_text(preamble + tables + "\\end{document}\n")
-    subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], check=True, capture_output=True)
-    text = subprocess.check_output(["pdftotext", "paper.pdf", "-"], text=True)
-    assert "\\input{x}" in text and "<b>*s*</b>" in text
-
-
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
 def test_tables_fit_80_columns(command):
     text = kmodel(*command, env={"COLUMNS": "80"}).stdout

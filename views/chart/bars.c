@@ -109,15 +109,17 @@ static bool has_occupancy(const struct km_result *kernel, const void *context)
 static void set_occupancy(struct km_sheet *sheet, struct km_bar *row,
                           const struct km_result *kernel)
 {
-    const double theoretical = kernel->has_occupancy ? kernel->occupancy.theoretical : NAN;
+    const double theoretical = kernel->theoretical.value;
     const double achieved = km_kernel_achieved(kernel);
     *row = (struct km_bar){row->name,
                            "cannot launch",
                            {theoretical, achieved > 1 ? 1 : achieved, kernel->expected_occupancy}};
     if (theoretical != 0 && isnan(achieved))
-        row->text = km_sheet_text(sheet, "%s", km_show(theoretical, KM_UNIT_PERCENT).text);
+        row->text = km_sheet_text(sheet, "%s%s", cast_sign(kernel->theoretical),
+                                  km_show(theoretical, KM_UNIT_PERCENT).text);
     else if (theoretical != 0)
-        row->text = km_sheet_text(sheet, "%.0f of %s", round(100 * achieved),
+        row->text = km_sheet_text(sheet, "%.0f of %s%s", round(100 * achieved),
+                                  cast_sign(kernel->theoretical),
                                   km_show(round(100 * theoretical) / 100, KM_UNIT_PERCENT).text);
 }
 
@@ -167,9 +169,8 @@ static struct km_bar bandwidth_row(struct km_sheet *sheet, const char *name,
     const struct km_figure bytes = roofline->work.bytes[KM_DRAM];
     const double bandwidth = bytes.value / roofline->work.seconds;
     const double roof = roofline->roofs.bandwidth[KM_DRAM];
-    static const char *const signs[] = {"", "\u2265", "\u2264", "~"};
     const char *text =
-        km_sheet_text(sheet, "%s%s", signs[bytes.side], km_show(bandwidth, KM_UNIT_BANDWIDTH).text);
+        km_sheet_text(sheet, "%s%s", cast_sign(bytes), km_show(bandwidth, KM_UNIT_BANDWIDTH).text);
     if (bandwidth / roof > 0)
         text = km_sheet_text(sheet, "%s, %s", text, cast_share_text(sheet, bandwidth / roof));
     if (bytes.origin >= KM_DERIVED)
@@ -189,8 +190,11 @@ void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices
             const struct km_result *kernel = cast->members[i].steps[run];
             const char *name = km_sheet_join(sheet, cast->kernels_are_runs ? "" : names[i], ", ",
                                              cast->runs ? cast->runs[run] : "");
-            if (kernel && kernel->roofline)
-                rows[bars.count++] = bandwidth_row(sheet, name, kernel->roofline);
+            if (!kernel || !kernel->roofline)
+                continue;
+            if (cast->runs && !bars.name)
+                name = km_sheet_join(sheet, name, " on ", km_device_title(kernel->gpu));
+            rows[bars.count++] = bandwidth_row(sheet, name, kernel->roofline);
         }
     set_layers(&sheet->style, &bars, "roof", "achieved");
     draw_bars(sheet, &bars, "DRAM bandwidth against its roof");

@@ -123,10 +123,25 @@ const char **cast_names(struct km_sheet *sheet, const struct cast *cast, size_t 
 
 const char *cast_gpu(const struct cast *cast)
 {
-    for (size_t i = 1; i < cast->count; i++)
-        if (cast->members[i].kernel->gpu != cast->members->kernel->gpu)
-            return NULL;
-    return cast->count ? km_device_title(cast->members->kernel->gpu) : NULL;
+    const struct km_device *gpu = cast->count ? cast->members->kernel->gpu : NULL;
+    for (size_t i = 0; i < cast->count; i++)
+        for (size_t run = 0; run < cast->run_count; run++) {
+            const struct km_result *step = cast->members[i].steps[run];
+            if (step && !cast_same_gpu(cast, step->gpu, gpu))
+                return NULL;
+        }
+    return gpu ? km_device_title(gpu) : NULL;
+}
+
+bool cast_same_gpu(const struct cast *cast, const struct km_device *a, const struct km_device *b)
+{
+    return a == b || (cast->runs && km_text_equal(km_device_title(a), km_device_title(b)));
+}
+
+const char *cast_sign(struct km_figure figure)
+{
+    static const char *const signs[] = {"", "\u2265", "\u2264", "~"};
+    return signs[figure.side];
 }
 
 const char *cast_share_text(struct km_sheet *sheet, double share)

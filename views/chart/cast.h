@@ -42,6 +42,12 @@ const char **cast_names(struct km_sheet *sheet, const struct cast *cast, size_t 
 /* The name of the GPU if all members ran on one, else NULL. */
 const char *cast_gpu(const struct cast *cast);
 
+/* The runs of a series may each describe one GPU in their own words. */
+bool cast_same_gpu(const struct cast *cast, const struct km_device *a, const struct km_device *b);
+
+/* What stands before a bound; "" for an exact figure. */
+const char *cast_sign(struct km_figure figure);
+
 /* A share of the time, with one decimal, so that a column of them lines up. */
 const char *cast_share_text(struct km_sheet *sheet, double share);
 

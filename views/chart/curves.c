@@ -19,6 +19,7 @@ struct curves {
     const char *name; /* NULL if it has none */
     const struct km_device *gpus[MOST_CURVES];
     struct km_block blocks[MOST_CURVES];
+    const char *signs[MOST_CURVES]; /* before an occupancy that is only a bound */
     size_t count, left_out;
     struct knob_span spans[KM_SWEPT_AXES];
     size_t span_count;
@@ -40,6 +41,7 @@ static struct curves curves_of(const struct km_view *view)
         curves.left_out += i < view->count && curves.count == MOST_CURVES;
         if (i < view->count && curves.count < MOST_CURVES) {
             curves.gpus[curves.count] = gpu;
+            curves.signs[curves.count] = cast_sign(view->groups[i].kernel->theoretical);
             curves.blocks[curves.count++] = block;
         }
     }
@@ -52,7 +54,8 @@ static struct km_swatch tint_of(const struct km_style *style, enum km_resource l
     static const unsigned tints[KM_RESOURCES + 1][2] = {
         [KM_WARPS] = {0xe2f1fb, 0xf4f4f4},     [KM_BLOCKS] = {0xf1dbe8, 0xe3e3e3},
         [KM_REGISTERS] = {0xf6d795, 0xcecece}, [KM_SHARED_MEMORY] = {0x8fd3c0, 0xb6b6b6},
-        [KM_BARRIERS] = {0xe59e66, 0x9c9c9c},  [KM_RESOURCES] = {0xc9c9c9, 0x808080}};
+        [KM_BARRIERS] = {0xe59e66, 0x9c9c9c},  [KM_TENSOR_MEMORY] = {0x6f9fd0, 0x8a8a8a},
+        [KM_RESOURCES] = {0xc9c9c9, 0x747474}};
     const bool fails = limiter == KM_RESOURCES;
     return (struct km_swatch){fails ? "cannot launch" : km_resource_title(limiter),
                               KM_SWATCH_TILE,
@@ -127,7 +130,7 @@ static const char *verdict(struct km_sheet *sheet, const struct curves *curves, 
     const char *limiters = describe_limiters(&words, occupancy.limiters, true);
     const char *text =
         occupancy.blocks_per_sm
-            ? km_sheet_text(sheet, "%s occupancy, limited by %s",
+            ? km_sheet_text(sheet, "%s%s occupancy, limited by %s", curves->signs[i],
                             km_show(occupancy.theoretical, KM_UNIT_PERCENT).text, limiters)
             : km_sheet_text(sheet, "cannot launch, for lack of %s", limiters);
     document_free(&words);

@@ -32,11 +32,11 @@ struct survey {
  * kernel, which the table shows too. */
 static void raise_roofs(double values[ROOFS], const struct km_roofs *roofs)
 {
-    for (int i = 0; i < ROOFS; i++) {
-        const double value =
-            i < KM_PRECISIONS ? roofs->flops[i] : roofs->bandwidth[i - KM_PRECISIONS];
-        values[i] = value > LIKE_CLOCKS * values[i] ? value : values[i];
-    }
+    double all[ROOFS];
+    memcpy(all, roofs->flops, sizeof roofs->flops);
+    memcpy(all + KM_PRECISIONS, roofs->bandwidth, sizeof roofs->bandwidth);
+    for (int i = 0; i < ROOFS; i++)
+        values[i] = all[i] > LIKE_CLOCKS * values[i] ? all[i] : values[i];
 }
 
 static void want_precisions(struct flop_roofs *result, const struct km_roofline *roofline)

@@ -16,7 +16,8 @@ struct place instruction_place(const struct km_result *kernel, unsigned wanted_l
     struct km_instructions counted;
     if (!km_instructions_of(kernel, &counted) || !km_is_drawable(counted.thread_per_second))
         return (struct place){0};
-    struct place place = {.rate = counted.thread_per_second,
+    struct place place = {.outwards = true,
+                          .rate = counted.thread_per_second,
                           .units = {"instructions per transaction", "IPS"}};
     for (int level = 0; level < KM_LEVELS; level++) {
         place.intensity[level] = counted.intensity[level];
@@ -112,22 +113,39 @@ static bool add_accesses(struct scene *scene, size_t member, enum km_memory_spac
     return point->spot_count > first;
 }
 
-static void add_walls(struct scene *scene, size_t panel, bool shared)
+static void add_walls(struct scene *scene, size_t panel, const bool drawn[KM_MEMORY_SPACES])
 {
     static const struct {
+        enum km_memory_space space;
         double intensity;
-        const char *texts[2]; /* for global memory alone, and with shared memory */
-    } walls[] = {{1.0 / 32, {"scattered", "scattered, 32-way conflict"}},
-                 {1.0 / 4, {"unit stride", "unit stride"}},
-                 {1, {"broadcast", "broadcast, no conflict"}}};
+        const char *text;
+    } walls[] = {{KM_GLOBAL_SPACE, 1.0 / 32, "scattered"},
+                 {KM_GLOBAL_SPACE, 1.0 / 4, "unit stride"},
+                 {KM_GLOBAL_SPACE, 1, "broadcast"},
+                 {KM_SHARED_SPACE, 1.0 / 32, "32-way conflict"},
+                 {KM_SHARED_SPACE, 1, "no conflict"}};
     scene->plot.panels[panel].name = "Loads and stores alone";
     for (size_t i = 0; i < KM_COUNT(walls); i++)
-        add_guide(scene, panel,
-                  (struct km_guide){{walls[i].intensity, 0},
-                                    {walls[i].intensity, INFINITY},
-                                    WALL,
-                                    walls[i].texts[shared],
-                                    0});
+        if (drawn[walls[i].space])
+            add_guide(scene, panel,
+                      (struct km_guide){{walls[i].intensity, 0},
+                                        {walls[i].intensity, INFINITY},
+                                        WALL,
+                                        walls[i].text,
+                                        walls[i].space});
+}
+
+static void add_notes(struct km_sheet *sheet, const bool drawn[KM_MEMORY_SPACES])
+{
+    km_layout_note(
+        sheet,
+        "GIPS and GTXN/s are billions of instructions and of 32-byte transactions per second.");
+    if (drawn[KM_GLOBAL_SPACE])
+        km_layout_note(sheet, "Global walls: 1/32 for scattered accesses, 1/4 for floats in a row, "
+                              "1 for a broadcast.");
+    if (drawn[KM_SHARED_SPACE])
+        km_layout_note(sheet, "Shared walls, per transaction of 128 bytes: 1/32 for the worst bank "
+                              "conflicts, 1 for none.");
 }
 
 static void add_roof(struct scene *scene, const struct board *board, size_t panel, const char *name,
@@ -216,12 +234,8 @@ void draw_instruction_roofline(struct km_sheet *sheet, const struct chart_choice
             sheet, reason, "; ",
             __builtin_popcount(board->levels) > 1 ? "" : scene_levels_text(sheet, board->levels));
         if (scene.second_panels && (!scene.overlaid || board == scene.boards))
-            add_walls(&scene, board->panel + 1, drawn[KM_SHARED_SPACE]);
+            add_walls(&scene, board->panel + 1, drawn);
     }
     scene_draw(&scene, "Instruction roofline");
-    km_layout_note(
-        sheet,
-        "GIPS and GTXN/s are billions of instructions and of transactions per second. A "
-        "transaction is 32 bytes%s.",
-        drawn[KM_SHARED_SPACE] ? ", or 128 for the loads and stores of shared memory alone" : "");
+    add_notes(sheet, drawn);
 }

@@ -10,12 +10,10 @@
 
 /* Boards */
 
-/* The runs of a series may each describe one GPU in their own words. */
 static struct board *find_board(const struct scene *scene, const struct km_device *gpu)
 {
     for (struct board *board = scene->boards; board < scene->boards + scene->board_count; board++)
-        if (board->gpu == gpu ||
-            (scene->cast->runs && km_text_equal(km_device_title(board->gpu), km_device_title(gpu))))
+        if (cast_same_gpu(scene->cast, board->gpu, gpu))
             return board;
     return NULL;
 }
@@ -153,10 +151,10 @@ static void add_spots(struct scene *scene, struct km_point *point, size_t member
         const struct km_result *kernel = cast->members[member].steps[run];
         struct place place = kernel ? scene->place_of(kernel, wanted) : (struct place){0};
         const bool earlier = point->spot_count > 0;
-        if (earlier || has_run_markers(scene) || has_gpu_markers(scene))
-            place.levels &= -place.levels;
+        const bool single = earlier || has_run_markers(scene) || has_gpu_markers(scene);
         const size_t first = point->spot_count;
-        for (enum km_level level = 0; level < KM_LEVELS; level++) {
+        for (int i = 0; i < KM_LEVELS && !(single && point->spot_count > first); i++) {
+            const enum km_level level = (enum km_level)(place.outwards ? KM_LEVELS - 1 - i : i);
             if (!(place.levels & 1U << level))
                 continue;
             struct km_spot spot = spot_of(scene, kernel, &place, level, run);
@@ -290,6 +288,21 @@ static const char *clock_text(struct km_sheet *sheet, const struct board *board)
     return "";
 }
 
+static void note_missing_steps(const struct scene *scene)
+{
+    const struct cast *cast = scene->cast;
+    struct km_name_list names = {0};
+    for (size_t i = 0; i < cast->count && cast->runs; i++)
+        for (size_t run = 0; run < cast->run_count; run++)
+            if (cast->members[i].steps[run] && !scene_step(scene, i, run))
+                km_name_list_add(
+                    scene->sheet, &names,
+                    km_sheet_join(scene->sheet,
+                                  cast->kernels_are_runs ? "" : cast->members[i].steps[run]->label,
+                                  ", ", cast->runs[run]));
+    km_layout_omitted(scene->sheet, "no such work was counted", &names);
+}
+
 void scene_draw(struct scene *scene, const char *kind)
 {
     struct km_sheet *sheet = scene->sheet;
@@ -302,7 +315,9 @@ void scene_draw(struct scene *scene, const char *kind)
         if (!scene->overlaid)
             panel->details = km_sheet_join(sheet, clock, "; ", panel->details);
         gpus = km_sheet_join(sheet, gpus, i + 1 < scene->board_count ? ", the " : " and the ",
-                             km_sheet_join(sheet, gpu, " at ", clock));
+                             km_sheet_join(sheet, gpu,
+                                           km_text_starts(clock, "datasheet") ? " at its " : " at ",
+                                           clock));
     }
     const char *sentence = km_sheet_text(sheet, "%s of the %s.", kind, gpus);
     chart_describe(sheet, sentence);
@@ -312,5 +327,6 @@ void scene_draw(struct scene *scene, const char *kind)
     km_roof_plot_draw(sheet, &scene->plot);
     if (scene->overlaid && !sheet->style.paper) /* its heading has no room for the clocks */
         km_layout_note(sheet, "%s", sentence);
+    note_missing_steps(scene);
     free(scene->boards);
 }

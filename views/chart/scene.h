@@ -12,6 +12,7 @@
 /* Where a kernel lies on one kind of roofline. */
 struct place {
     unsigned levels; /* bit `1 << level` for each at which to draw it; 0 if it has no place */
+    bool outwards;   /* L1 leads, and not DRAM, where there is room for only one level */
     double intensity[KM_LEVELS], rate;
     const char *doubt;    /* "lower bound" or "predicted", which makes it hollow; else NULL */
     const char *units[2]; /* of the intensity and the rate: "FLOP/B" and "FLOP/s" */

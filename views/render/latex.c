@@ -9,7 +9,7 @@
 #include "views/render/render.h"
 
 /* A longer table is split, so that each part fits a page. */
-enum { LINES_PER_PAGE = 40, USUAL_WIDTH = 88 };
+enum { LINES_PER_PAGE = 40, USUAL_WIDTH = 84 };
 
 /* pdfLaTeX stops at most characters beyond ASCII, so those that are not here are named. */
 static const char *const escapes[][2] = {{"\\", "\\textbackslash{}"},
@@ -19,14 +19,14 @@ static const char *const escapes[][2] = {{"\\", "\\textbackslash{}"},
                                          {"&", "\\&"},
                                          {"%", "\\%"},
                                          {"#", "\\#"},
-                                         {"$", "\\$"},
+                                         {"$", "\\char36{}"},
                                          {"^", "\\textasciicircum{}"},
                                          {"~", "$\\sim$"},
                                          {"<", "$<$"},
                                          {">", "$>$"},
                                          {"|", "$|$"},
                                          {"\"", "\\texttt{\\char34}"},
-                                         {"`", "\\textasciigrave{}"},
+                                         {"`", "\\`{}"},
                                          {"[", "{[}"},
                                          {"*", "{*}"},
                                          {"\u00b5", "$\\mu$"},
@@ -96,7 +96,7 @@ static void write_text(FILE *stream, const char *text, bool is_name, bool wrappe
         bytes = bytes ? bytes : replace(stream, at, escapes, KM_COUNT(escapes));
         bytes = bytes ? bytes : write_character(stream, at);
         unbroken = *at == ' ' ? 0 : unbroken + (bytes > 1 ? 8 : 1);
-        if (wrapped && (strchr("_</", *at) || unbroken > 12))
+        if (wrapped && (strchr("_</", *at) || unbroken > 6))
             fputs(strchr("_</", *at) ? "\\allowbreak{}" : "\\penalty500{}", stream);
         at += bytes;
     }
@@ -152,14 +152,41 @@ static size_t write_part(FILE *stream, const struct layout *layout, const int *w
     return row;
 }
 
+/* Takes the first column and as many from `next` on as have room. Returns the next after those. */
+static size_t take_columns(const struct layout *whole, const int *widths, size_t next, int room,
+                           struct layout *part, int *part_widths)
+{
+    *part = (struct layout){whole->table, {whole->columns[0]}, 1};
+    *part_widths = *widths;
+    for (room -= *widths; next < whole->count; next++) {
+        room -= COLUMN_GAP + widths[next];
+        if (room < 0 && part->count > 1)
+            break;
+        part_widths[part->count] = widths[next];
+        part->columns[part->count++] = whole->columns[next];
+    }
+    return next;
+}
+
+/* Smaller type makes up for a tenth too much. Beyond that, columns go on in a further table. */
 static void write_table(FILE *stream, const struct table *table, int width)
 {
     struct layout layout = layout_of(table);
     int widths[MOST_COLUMNS];
     char legend[LEGEND_BYTES];
     layout_fit(&layout, width, widths);
-    for (size_t row = 0; row < table->row_count;)
-        row = write_part(stream, &layout, widths, row);
+    for (size_t i = 0; i < layout.count; i++)
+        if (widths[i] > width / 2 &&
+            !(layout_column(&layout, i)->flags & (COLUMN_ELASTIC | COLUMN_PROSE)))
+            widths[i] = width / 2;
+    size_t next = 1;
+    do {
+        struct layout part;
+        int part_widths[MOST_COLUMNS];
+        next = take_columns(&layout, widths, next, width + width / 10, &part, part_widths);
+        for (size_t row = 0; row < table->row_count;)
+            row = write_part(stream, &part, part_widths, row);
+    } while (next < layout.count);
     if (*layout_legend(&layout, legend)) {
         fputs("\\noindent{\\footnotesize ", stream);
         write_latex_text(stream, legend);

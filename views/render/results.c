@@ -1,6 +1,7 @@
 #include "views/render/results.h"
 
 #include "model/occupancy/advice.h"
+#include "model/roofline/instructions.h"
 #include "support/memory.h"
 #include "views/document.h"
 
@@ -179,11 +180,46 @@ static void write_roofline(struct km_json *json, const struct km_roofline *roofl
     km_json_end_object(json);
 }
 
+static void write_instructions(struct km_json *json, const struct km_result *kernel)
+{
+    static const char *const spaces[KM_MEMORY_SPACES] = {"global", "shared"};
+    struct km_instructions counted;
+    if (!km_instructions_of(kernel, &counted)) {
+        km_json_text(json, "instructions", NULL);
+        return;
+    }
+    km_json_object(json, "instructions");
+    km_json_number(json, "seconds", counted.seconds);
+    km_json_number(json, "warp_per_second", counted.warp_per_second);
+    km_json_number(json, "thread_per_second", counted.thread_per_second);
+    km_json_number(json, "peak_per_second", counted.peak_per_second);
+    km_json_object(json, "intensity");
+    for (enum km_level level = 0; level < KM_LEVELS; level++)
+        km_json_number(json, km_level_name(level), counted.intensity[level]);
+    km_json_end_object(json);
+    km_json_object(json, "peak_transactions_per_second");
+    for (enum km_level level = 0; level < KM_LEVELS; level++)
+        km_json_number(json, km_level_name(level), counted.roof[level]);
+    km_json_end_object(json);
+    for (int space = 0; space < KM_MEMORY_SPACES; space++) {
+        km_json_object(json, spaces[space]);
+        km_json_number(json, "per_second", counted.accesses[space].per_second);
+        km_json_number(json, "intensity", counted.accesses[space].intensity);
+        km_json_number(json, "ideal_intensity", counted.accesses[space].ideal);
+        km_json_end_object(json);
+    }
+    km_json_text(json, "nearest_roof", counted.nearest_roof);
+    km_json_number(json, "fraction_of_roof", counted.fraction_of_roof.value);
+    km_json_flag(json, "at_least", km_may_be_more(counted.fraction_of_roof));
+    km_json_end_object(json);
+}
+
 void write_results(struct km_json *json, const struct km_result *kernel)
 {
     write_occupancy(json, kernel, kernel->gpu);
     if (!kernel->roofline) {
-        static const char *const unknown[] = {"seconds", "flops", "bytes", "roofline"};
+        static const char *const unknown[] = {"seconds", "flops", "bytes", "roofline",
+                                              "instructions"};
         for (size_t i = 0; i < KM_COUNT(unknown); i++)
             km_json_text(json, unknown[i], NULL);
         return;
@@ -191,4 +227,5 @@ void write_results(struct km_json *json, const struct km_result *kernel)
     write_times(json, &kernel->seconds);
     write_work(json, &kernel->roofline->work);
     write_roofline(json, kernel->roofline);
+    write_instructions(json, kernel);
 }
