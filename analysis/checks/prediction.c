@@ -48,12 +48,13 @@ static bool is_repeat(const struct km_target *target, const struct km_prediction
 }
 
 static void check_pair(struct km_checks *checks, const struct km_result *first,
-                       const struct km_result *later, const struct km_device *gpus)
+                       const struct km_result *later)
 {
-    const struct km_target target = target_of(first, later, &gpus[later->facts->device]);
+    const struct km_device gpus[] = {km_device_for_prediction(first->gpu),
+                                     km_device_for_prediction(later->gpu)};
+    const struct km_target target = target_of(first, later, &gpus[1]);
     const struct km_demand demand = km_demand_of(first);
-    const struct km_prediction prediction =
-        km_predict_kernel(first, &demand, &gpus[first->facts->device], &target);
+    const struct km_prediction prediction = km_predict_kernel(first, &demand, &gpus[0], &target);
     const struct km_forecast *forecast = &prediction.forecast;
     const struct km_check check = {later,           later->facts->device, "predicted time",
                                    KM_UNIT_SECONDS, forecast->seconds,    later->seconds.mean};
@@ -77,14 +78,11 @@ static void check_pair(struct km_checks *checks, const struct km_result *first,
 
 void km_check_predictions(struct km_checks *checks, const struct km_view *view)
 {
-    const struct km_analysis *analysis = view->analysis;
-    if (analysis->profile->source_count < 2)
+    if (view->analysis->profile->source_count < 2)
         return;
     struct km_index keys = {0};
     const struct km_result **firsts = km_alloc(view->count, sizeof *firsts);
-    struct km_device *gpus = km_alloc(analysis->device_count, sizeof *gpus);
-    for (size_t i = 0; i < analysis->device_count; i++)
-        gpus[i] = km_device_for_prediction(&analysis->devices[i]);
+
     for (size_t i = 0; i < view->count; i++) {
         const struct km_result *kernel = view->groups[i].kernel;
         const struct km_result **first = &firsts[key_of(&keys, kernel)];
@@ -95,9 +93,8 @@ void km_check_predictions(struct km_checks *checks, const struct km_view *view)
         const struct km_result *kernel = view->groups[i].kernel;
         const struct km_result *first = firsts[key_of(&keys, kernel)];
         if (kernel->roofline && kernel->facts->source != first->facts->source)
-            check_pair(checks, first, kernel, gpus);
+            check_pair(checks, first, kernel);
     }
     km_index_free(&keys);
     free(firsts);
-    free(gpus);
 }

@@ -9,8 +9,8 @@
 /* What is the same for every target. */
 struct inputs {
     const struct km_view *view;
-    struct km_device *gpus;    /* by the analysis's devices */
-    struct km_demand *demands; /* by the view's kernels */
+    const struct km_device **gpus; /* these are by the view's kernels */
+    struct km_demand *demands;
 };
 
 static void set_launch(const struct km_query *query, int number, struct km_target *target)
@@ -68,6 +68,25 @@ static bool check_target(struct km_analysis *analysis, const struct km_target *t
                      "%s has no %s, so no time can be predicted on it", device->id, lacking);
 }
 
+/* Each is completed once. A kernel that was given only some SMs has a GPU of its own. */
+static void find_gpus(const struct km_view *view, const struct km_device **gpus)
+{
+    struct km_index seen = {0};
+    const struct km_device **completed = km_alloc(view->count, sizeof *completed);
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        const int key[] = {kernel->facts->device, kernel->gpu->sm_count};
+        const struct km_device **gpu = &completed[km_index_add(&seen, key, sizeof key)];
+        if (!*gpu) {
+            const struct km_device device = km_device_for_prediction(kernel->gpu);
+            *gpu = km_arena_copy(&view->analysis->arena, &device, 1, sizeof device);
+        }
+        gpus[i] = *gpu;
+    }
+    km_index_free(&seen);
+    free(completed);
+}
+
 static bool is_communication(const struct km_result *kernel)
 {
     return km_kernel_activity(kernel->facts->name) == KM_COMMUNICATION;
@@ -77,11 +96,11 @@ static struct km_prediction predict_row(const struct inputs *inputs, size_t row,
                                         const struct km_target *target)
 {
     const struct km_result *kernel = inputs->view->groups[row].kernel;
-    const struct km_device *gpu = &inputs->gpus[kernel->facts->device];
+
     if (is_communication(kernel))
         return (struct km_prediction){kernel, .forecast = {NAN, NAN, NAN},
                                       .doubts = 1U << KM_DOUBT_COMMUNICATION};
-    return km_predict_kernel(kernel, &inputs->demands[row], gpu, target);
+    return km_predict_kernel(kernel, &inputs->demands[row], inputs->gpus[row], target);
 }
 
 /* The kernels' errors mostly share their causes, so their intervals add up. */
@@ -163,13 +182,11 @@ bool km_predict_run(const struct km_view *view, const struct km_target *targets,
         if (!check_target(analysis, &targets[i], error))
             return false;
 
-    struct inputs inputs = {view,
-                            km_arena_alloc(arena, analysis->device_count, sizeof *inputs.gpus),
+    struct inputs inputs = {view, km_alloc(view->count, sizeof *inputs.gpus),
                             km_alloc(view->count, sizeof *inputs.demands)};
     *projections = (struct km_projections){
         view, km_arena_alloc(arena, count, sizeof *projections->items), count};
-    for (size_t i = 0; i < analysis->device_count; i++)
-        inputs.gpus[i] = km_device_for_prediction(&analysis->devices[i]);
+    find_gpus(view, inputs.gpus);
     for (size_t i = 0; i < view->count; i++) {
         const struct km_result *kernel = view->groups[i].kernel;
         inputs.demands[i] = km_demand_of(kernel);
@@ -181,5 +198,6 @@ bool km_predict_run(const struct km_view *view, const struct km_target *targets,
     find_spans(analysis->profile, projections);
     qsort(projections->items, count, sizeof *projections->items, fastest_first);
     free(inputs.demands);
+    free(inputs.gpus);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "model/device.h"
 #include "model/metrics/readings.h"
+#include "model/occupancy/refill.h"
 
 static int blocks_with(const struct km_limits *sm, struct km_block block, int more_shared)
 {
@@ -70,6 +71,19 @@ static struct km_figure standing_of(const struct km_kernel *facts, double value)
                                                                                  : KM_EXACT);
 }
 
+/* A launch that was timed shows how long its blocks live, and so how often they are replaced. */
+static double expected(const struct km_result *kernel)
+{
+    const struct km_device *gpu = kernel->gpu;
+    const struct km_occupancy *occupancy = &kernel->occupancy;
+    const double blocks = km_volume(kernel->facts->launch.grid);
+    const double rounds = blocks / gpu->sm_count / km_positive(occupancy->blocks_per_sm);
+    const double hz = rounds > 1 ? km_sample_read(&kernel->facts->typical, KM_Q_SM_CLOCK) : NAN;
+    const double cycles = kernel->seconds.mean * km_either(hz, gpu->sm_hz);
+    return km_expected_occupancy(gpu, occupancy, blocks) *
+           km_refill_share(cycles, rounds, occupancy->warps_per_block);
+}
+
 void km_model_occupancy(struct km_result *kernel)
 {
     const struct km_launch *launch = &kernel->facts->launch;
@@ -88,8 +102,7 @@ void km_model_occupancy(struct km_result *kernel)
     kernel->theoretical =
         stated ? km_figure(occupancy->theoretical, KM_STATED)
                : standing_of(kernel->facts, kernel->has_occupancy ? occupancy->theoretical : NAN);
-    kernel->expected_occupancy =
-        gpu->limits.warps ? km_expected_occupancy(gpu, occupancy, km_volume(launch->grid)) : NAN;
+    kernel->expected_occupancy = gpu->limits.warps ? expected(kernel) : NAN;
     kernel->clusters = KM_UNKNOWN;
     if (kernel->has_occupancy && launch->cluster[0])
         kernel->clusters = km_resident_clusters(gpu, occupancy->blocks_per_sm,

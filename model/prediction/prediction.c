@@ -120,7 +120,7 @@ static void take_apart(const struct km_demand *demand, const struct km_site *fro
     const double excess = sqrt(sqrt(sum_of_fourths(&forecast->from))) / body;
     for (int part = 0; part < KM_GPU_PARTS; part++)
         shorten(forecast, part, excess);
-    forecast->from.wait = sqrt(sqrt(fmax(0, fourth(body) - sum_of_fourths(&forecast->from))));
+    forecast->from.wait = body * sqrt(sqrt(fmax(0, 1 - fourth(excess))));
 }
 
 static struct ratios ratios_of(const struct km_site *from, const struct km_site *to,
@@ -200,6 +200,11 @@ static void find_interval(const struct km_demand *demand, const struct km_site *
         width += weights.cache;
     km_set_interval(forecast, width * (forecast->basis == KM_BY_TIME ? 1.25 : 1));
 
+    /* Fewer warps hardly ever shorten a launch. */
+    if (from->device == to->device && ratios->rounds > ratios->rate)
+        forecast->low =
+            fmax(forecast->low, fmin(forecast->seconds, demand->seconds * ratios->clock) /
+                                    exp(2 * weights.always));
     /* Instructions that were counted must be issued, however wide the interval. */
     forecast->low = fmax(forecast->low, fmin(forecast->to.busy[KM_PART_ISSUE], forecast->seconds));
     /* A kernel that fills the GPU and whose bytes are unknown may do nothing but stream. */

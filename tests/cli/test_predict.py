@@ -1,6 +1,7 @@
 """`kmodel predict`, on kernels whose time elsewhere follows from a short calculation."""
 
 import random
+import re
 import subprocess
 import sys
 
@@ -270,3 +271,21 @@ def test_errors_on_real_pairs(question, median, ninetieth):
     errors = [float(figure) for figure in cells[2].split(" / ")]
     assert errors[0] <= median and errors[1] <= ninetieth
     assert int(cells[3].strip("%")) >= 72
+
+
+def test_occupancy_advice_quotes_the_gain_of_a_measured_kernel():
+    """A third block shortens a wait by up to a third."""
+    path = run(waiting(block=32, shared=75 << 10), device=A100)
+    texts = {advice["code"]: advice["text"] for advice in document("occupancy", path)["advice"]}
+    (change,) = re.findall(r"change the time by (-\d+)%", texts["less_shared_memory"])
+    assert -34 <= int(change) <= -29
+    typed = kmodel("occupancy", "--device", A100, "--block", 32, "--regs", 32, "--smem", "75K")
+    assert "predicted" not in typed.stdout
+
+
+def test_short_blocks_leave_their_places_empty():
+    """Blocks of one warp that are replaced every 300 cycles are resident for half of the time."""
+    rounds = 1000
+    entry = kernel(seconds=rounds * 300 / 1410e6, block=32, grid=108 * 32 * rounds)
+    (result,) = document("occupancy", run(entry, device=A100))["kernels"]
+    assert result["occupancy"]["expected"] == approx(0.5 / 2, rel=0.01)

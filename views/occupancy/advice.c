@@ -1,5 +1,6 @@
 #include "views/occupancy/advice.h"
 
+#include "analysis/predict/kernel.h"
 #include "model/occupancy/advice.h"
 #include "views/describe.h"
 
@@ -13,6 +14,18 @@ static const char *outcome(struct document *document, const struct km_limits *sm
     return document_text(document, "%d block%s (%s)", occupancy.blocks_per_sm,
                          plural(occupancy.blocks_per_sm),
                          km_show(occupancy.theoretical, KM_UNIT_PERCENT).text);
+}
+
+/* For a kernel that was measured; else "". */
+static const char *predicted_gain(struct document *document, const struct km_result *kernel,
+                                  const struct km_block *block)
+{
+    const struct km_gain gain = km_launch_gain(kernel, block);
+    if (!km_known(gain.saved))
+        return "";
+    return document_text(document, ", predicted to change the time by %+.0f%% (%+.0f%% to %+.0f%%)",
+                         round(-100 * gain.saved) + 0.0, round(-100 * gain.high) + 0.0,
+                         round(-100 * gain.low) + 0.0);
 }
 
 /* How to ask the compiler for that many registers. */
@@ -46,7 +59,8 @@ static void say_gain(struct document *document, const struct km_result *kernel,
     }
     if (!change)
         return;
-    const char *gain = outcome(document, &kernel->gpu->limits, &lean);
+    const char *gain = document_join(document, outcome(document, &kernel->gpu->limits, &lean), "",
+                                     predicted_gain(document, kernel, &lean));
     if (advice->registers_for_more == KM_UNKNOWN)
         document_record(document, LIST_ADVICE, "less_shared_memory", kernel, "%s would give %s",
                         change, gain);
@@ -106,10 +120,13 @@ static void say_best_sizes(struct document *document, const struct km_result *ke
         if (km_occupancy_of(sm, &trial).theoretical == advice->best_occupancy)
             sizes = document_text(document, "%s%s%d", sizes ? sizes : "", sizes ? ", " : "",
                                   trial.threads);
-    document_record(document, LIST_ADVICE, "best_blocks", kernel, "blocks of %s%s%d threads %s %s",
-                    sizes ? sizes : "", sizes ? " or " : "", advice->best_threads,
+    trial.threads = advice->best_threads;
+    document_record(document, LIST_ADVICE, "best_blocks", kernel,
+                    "blocks of %s%s%d threads %s %s%s", sizes ? sizes : "", sizes ? " or " : "",
+                    advice->best_threads,
                     advice->best_occupancy > now ? "would give" : "are best, at",
-                    km_show(advice->best_occupancy, KM_UNIT_PERCENT).text);
+                    km_show(advice->best_occupancy, KM_UNIT_PERCENT).text,
+                    advice->best_occupancy > now ? predicted_gain(document, kernel, &trial) : "");
 }
 
 static void say_wanted(struct document *document, const struct km_result *kernel,
