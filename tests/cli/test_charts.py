@@ -416,6 +416,7 @@ def test_absurd_figures_still_give_a_whole_chart(exponent):
 
 def test_the_script_draws_every_image_of_the_manual():
     sh(ROOT / "scripts/draw-images", KMODEL, ".")
-    shown = set(re.findall(r"images/([\w-]+\.svg)", (ROOT / "docs/charts.md").read_text()))
+    pages = " ".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    shown = set(re.findall(r"images/([\w-]+\.svg)", pages))
     assert {path.name for path in Path().iterdir()} == shown
     assert all(Picture(name).frames for name in shown)

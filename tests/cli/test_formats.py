@@ -3,7 +3,6 @@
 import html.parser
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from harness import SAMPLES, document, kmodel, missing, rows

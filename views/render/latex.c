@@ -9,7 +9,7 @@
 #include "views/render/render.h"
 
 /* A longer table is split, so that each part fits a page. */
-enum { LINES_PER_PAGE = 40, USUAL_WIDTH = 84 };
+enum { LINES_PER_PAGE = 40, USUAL_WIDTH = 84, SHORT_TEXT = 16 };
 
 /* pdfLaTeX stops at most characters beyond ASCII, so those that are not here are named. */
 static const char *const escapes[][2] = {{"\\", "\\textbackslash{}"},
@@ -95,9 +95,11 @@ static void write_text(FILE *stream, const char *text, bool is_name, bool wrappe
         bytes = bytes || is_name ? bytes : replace_in_number(stream, text, at);
         bytes = bytes ? bytes : replace(stream, at, escapes, KM_COUNT(escapes));
         bytes = bytes ? bytes : write_character(stream, at);
-        unbroken = *at == ' ' ? 0 : unbroken + (bytes > 1 ? 8 : 1);
-        if (wrapped && (strchr("_</", *at) || unbroken > 6))
-            fputs(strchr("_</", *at) ? "\\allowbreak{}" : "\\penalty500{}", stream);
+        unbroken += bytes > 1 ? 8 : 1;
+        const bool joint = strchr(" _</", *at);
+        if (wrapped && *at != ' ' && (joint || (unbroken >= 8 && strcspn(at, " _</") > 2)))
+            fputs(joint ? "\\allowbreak{}" : "\\penalty500{}", stream);
+        unbroken = joint || unbroken >= 8 ? 0 : unbroken;
         at += bytes;
     }
 }
@@ -116,7 +118,7 @@ static int write_row(FILE *stream, const struct layout *layout, const int *width
         const struct column *column = layout_column(layout, i);
         const char *text = row == SIZE_MAX ? column->title : layout_text(layout, row, i, &buffer);
         const int width = km_text_width(text);
-        const bool wrapped = width > widths[i];
+        const bool wrapped = width > widths[i] && width > SHORT_TEXT;
         fputs(i ? " & " : "", stream);
         if (wrapped)
             fprintf(stream, "\\parbox[t]{%gem}{\\raggedright\\strut ", 0.5 * widths[i]);
@@ -146,8 +148,9 @@ static size_t write_part(FILE *stream, const struct layout *layout, const int *w
     fputs("\\hline\n\\end{tabular}}\n"
           "\\def\\fit#1{\\ifdim\\wd0>\\linewidth\\sbox0{#1\\kmodeltable}\\fi}% the largest type "
           "that fits\n"
-          "\\sbox0{\\kmodeltable}\\fit\\small\\fit\\footnotesize\\fit\\scriptsize\\fit\\tiny\n"
-          "\\noindent\\usebox0\\par\\endgroup\n\n",
+          "\\sbox0{\\kmodeltable}\\fit\\small\\fit\\footnotesize\\fit\\scriptsize\n"
+          "\\fit{\\fontsize{6}{7}\\selectfont}\\fit\\tiny\n"
+          "\\noindent\\usebox0\\par\\endgroup\\smallskip\n\n",
           stream);
     return row;
 }
@@ -190,7 +193,7 @@ static void write_table(FILE *stream, const struct table *table, int width)
     if (*layout_legend(&layout, legend)) {
         fputs("\\noindent{\\footnotesize ", stream);
         write_latex_text(stream, legend);
-        fputs("\\par}\n\n", stream);
+        fputs("\\par}\\smallskip\n\n", stream);
     }
 }
 
