@@ -1,6 +1,5 @@
 #include "views/recompiled.h"
 
-#include "support/text.h"
 #include "views/describe.h"
 
 static const struct column columns[] = {KERNEL_COLUMNS,
@@ -58,10 +57,9 @@ static void add_rows(struct document *document, struct table *table, const struc
 }
 
 /* __launch_bounds__ overrules -maxrregcount, and nvcc refuses it beside __maxnreg__. */
-static const char *how_to_set(struct document *document, const struct km_kernel *kernel,
-                              bool is_triton, int cap)
+static const char *how_to_set(struct document *document, const struct km_kernel *kernel, int cap)
 {
-    if (is_triton)
+    if (kernel->code->triton)
         return document_text(document, "Launch it with maxnreg=%d.", cap);
     if (km_kernel_bound(kernel))
         return document_text(document, "Replace its __launch_bounds__ with __maxnreg__(%d).", cap);
@@ -76,8 +74,6 @@ static void advise(struct document *document, const struct km_view *view,
     const struct km_build *free_build = km_free_build(trials, trial);
     const struct km_build *best = free_build ? free_build : km_cheapest_build(trials, trial);
     const char *name = describe_kernel(document, view->analysis, kernel);
-    const bool is_triton = km_text_equal(
-        view->analysis->profile->sources[kernel->facts->source].format, KM_TRITON_FORMAT);
     const int now = kernel->occupancy.blocks_per_sm;
     const int then = best ? km_build_occupancy(kernel, best).blocks_per_sm : 0;
     struct block *said = NULL;
@@ -90,14 +86,14 @@ static void advise(struct document *document, const struct km_view *view,
                                "%d, with no %sspills. %s",
                                name, best->cap, then, plural(then), now,
                                plain->code.spill_bytes ? "more " : "",
-                               how_to_set(document, kernel->facts, is_triton, best->cap));
+                               how_to_set(document, kernel->facts, best->cap));
     else if (best)
         said = document_record(document, LIST_ADVICE, "costly_cap", kernel,
                                "%s: no cap is free. The cheapest is %d, which gives %d block%s "
                                "instead of %d and adds %d bytes of spills. %s",
                                name, best->cap, then, plural(then), now,
                                best->code.spill_bytes - plain->code.spill_bytes,
-                               how_to_set(document, kernel->facts, is_triton, best->cap));
+                               how_to_set(document, kernel->facts, best->cap));
     else if (trial->count > 1)
         said = document_record(document, LIST_ADVICE, "no_cap", kernel,
                                "%s: ptxas cannot meet any cap that would gain a block.", name);

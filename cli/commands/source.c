@@ -1,5 +1,6 @@
 #include "views/source/source.h"
 #include "cli/command.h"
+#include "cli/live/options.h"
 #include "cli/message.h"
 #include "formats/binary/nvdisasm.h"
 #include "support/text.h"
@@ -19,15 +20,27 @@ static const char **disassemble(struct document *document, const struct km_listi
     return NULL;
 }
 
+/* kmodel's own collector cannot count by instruction. */
+static bool measure_through_ncu(struct measure_options *measure, struct km_error *error)
+{
+    if (measure->backend != KM_BACKEND_AUTO && measure->backend != KM_BACKEND_NCU)
+        return km_fail(error, "only Nsight Compute counts by instruction; leave out --backend");
+    measure->backend = KM_BACKEND_NCU;
+    return parse_texts(NULL, "--section=SourceCounters", &measure->ncu_arguments, error) &&
+           parse_texts(NULL, "--import-source=yes", &measure->ncu_arguments, error);
+}
+
 static int run(struct session *session)
 {
     const struct source_options *options = &session->options->source;
+    struct measure_options *measure = &session->options->measure;
     session->depth = KM_DEPTH_BINARIES;
     if (!session_has_input(session)) {
         km_fail(&session->error, "give a report or a binary, as in `kmodel source run.ncu-rep`");
         return session_fail(session);
     }
-    if (!session_load(session, KM_CHECK_CODE, NULL))
+    if ((measure->program && !measure_through_ncu(measure, &session->error)) ||
+        !session_load(session, KM_CHECK_CODE, NULL))
         return session_fail(session);
     const struct km_view view = km_view_of(&session->analysis, KM_BY_NAME);
     const struct source_wishes wishes = {(size_t)options->top.value, options->innermost,

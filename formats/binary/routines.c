@@ -13,13 +13,13 @@ enum { FORMAT_PAYLOAD = 4, INFO_ANNOTATIONS = 0x55, ANNOTATION_SPILL = 1 };
 /* An old cubin's e_version is its toolkit's. Those before 12.6 do not mark spills. */
 enum { FIRST_MARKING_TOOLKIT = 126, NEW_LAYOUT = 8 };
 
-enum { MOST_HELPERS = 64 };
+enum { MOST_HELPERS = 64, CALLEE_BYTES_PER_BYTE = 64 };
 
 /* What is needed only while a cubin is opened. */
 struct sections {
     size_t *routine_numbers; /* by section, plus one */
     size_t count;
-    Elf_Data *symbols, *lines, *relocations[2]; /* those without addends, and those with */
+    Elf_Data *symbols, *lines, *calls, *relocations[2]; /* those without addends, and those with */
     size_t symbol_names;
     size_t budget; /* of bytes in names and code; only parts that overlap can use it up */
 };
@@ -53,6 +53,8 @@ static void read_section(struct km_routines *routines, struct sections *sections
         sections->symbol_names = header->sh_link;
     } else if (strcmp(name, ".rel.debug_line") == 0 || strcmp(name, ".rela.debug_line") == 0) {
         sections->relocations[header->sh_type == SHT_RELA] = elf_getdata(section, NULL);
+    } else if (strcmp(name, ".nv.callgraph") == 0) {
+        sections->calls = elf_rawdata(section, NULL);
     }
     const bool is_code = km_text_starts(name, ".text.");
     const bool is_notes = km_text_starts(name, ".nv.info.");
@@ -115,6 +117,22 @@ static void read_symbols(struct km_routines *routines, struct sections *sections
         else if (helper && routine->helper_count < MOST_HELPERS)
             *KM_APPEND(routine->helpers, routine->helper_count) = (struct km_helper){
                 km_profile_text(profile, helper + 1), symbol.st_value, symbol.st_size};
+    }
+}
+
+/* Pairs of symbols. Those of direct calls come after the pair (0, -1) and before (0, -2). */
+static void read_calls(struct km_routines *routines, const struct sections *sections)
+{
+    const char *pairs = sections->calls ? sections->calls->d_buf : NULL;
+    int32_t pair[2] = {0};
+    for (size_t at = 0; pairs && at + sizeof pair <= sections->calls->d_size && pair[1] != -2;
+         at += sizeof pair) {
+        GElf_Sym symbol;
+        memcpy(pair, pairs + at, sizeof pair);
+        struct km_routine *caller = holder(routines, sections, (size_t)pair[0], &symbol);
+        const struct km_routine *callee = holder(routines, sections, (size_t)pair[1], &symbol);
+        if (caller && callee)
+            *KM_APPEND(caller->callees, caller->callee_count) = (size_t)(callee - routines->items);
     }
 }
 
@@ -215,6 +233,7 @@ void km_routines_open(struct km_routines *routines, char *bytes, size_t size,
     sections.routine_numbers = km_alloc(sections.count, sizeof(size_t));
     read_sections(routines, &sections);
     read_symbols(routines, &sections, profile);
+    read_calls(routines, &sections);
     if (sections.lines && profile->depth >= KM_DEPTH_LINES)
         read_lines(routines, &sections, profile);
     free(sections.routine_numbers);
@@ -222,8 +241,10 @@ void km_routines_open(struct km_routines *routines, char *bytes, size_t size,
 
 void km_routines_close(struct km_routines *routines)
 {
-    for (size_t i = 0; routines->items && i < routines->count; i++)
+    for (size_t i = 0; routines->items && i < routines->count; i++) {
         free(routines->items[i].helpers);
+        free(routines->items[i].callees);
+    }
     free(routines->items);
     free(routines->lines.stretches);
     km_index_free(&routines->names);
@@ -313,18 +334,45 @@ void km_routine_list(const struct km_routines *routines, const struct km_routine
     listing->has_lines |= routine->stretch_count > 0;
 }
 
+/* Many kernels may call one function, so `budget` bounds the bytes of code that are gone through.
+ */
+static void list_with_callees(const struct km_routines *routines, size_t kernel, size_t *budget,
+                              struct km_listing *listing, struct km_profile *profile)
+{
+    struct km_index queue = {0};
+    km_index_add(&queue, &kernel, sizeof kernel);
+    for (size_t i = 0; i < queue.count; i++) {
+        size_t number;
+        memcpy(&number, km_index_key(&queue, i), sizeof number);
+        const struct km_routine *routine = &routines->items[number];
+        const size_t cost = routine->size + routine->callee_count + 1;
+        if (i && cost > *budget) {
+            km_profile_add_gap(profile, "%s: too many kernels share their callees to list them all",
+                               km_profile_source(profile)->name);
+            break;
+        }
+        *budget -= i ? cost : 0;
+        km_routine_list(routines, routine, km_profile_text(profile, routine->name), listing);
+        for (size_t j = 0; j < routine->callee_count; j++)
+            km_index_add(&queue, &routine->callees[j], sizeof *routine->callees);
+    }
+    km_index_free(&queue);
+}
+
 void km_list_kernels(char *bytes, size_t size, struct km_functions *kernels,
                      struct km_profile *profile)
 {
     struct km_routines routines;
+    size_t budget = CALLEE_BYTES_PER_BYTE * size;
     km_routines_open(&routines, bytes, size, profile);
     for (struct km_function *kernel = kernels->items; kernel < kernels->items + kernels->count;
          kernel++) {
-        const struct km_routine *routine =
-            km_routine_named(&routines, kernel->mangled, strlen(kernel->mangled));
+        const size_t number =
+            km_index_find(&routines.names, kernel->mangled, strlen(kernel->mangled));
         struct km_listing listing = {0};
-        if (routine)
-            km_routine_list(&routines, routine, kernel->mangled, &listing);
+        if (number == KM_NOT_FOUND)
+            continue;
+        list_with_callees(&routines, number, &budget, &listing, profile);
         kernel->code.listing = km_listing_keep(&listing, &profile->arena);
     }
     km_routines_close(&routines);

@@ -23,6 +23,8 @@ struct km_routine {
     size_t stretch_count;
     struct km_helper *helpers;
     size_t helper_count;
+    size_t *callees; /* the numbers of the routines that it calls directly */
+    size_t callee_count;
 };
 
 /* It borrows the cubin's bytes. */
@@ -56,6 +58,6 @@ void km_routine_describe(const struct km_routines *routines, const struct km_rou
 void km_routine_list(const struct km_routines *routines, const struct km_routine *routine,
                      const char *function, struct km_listing *listing);
 
-/* Gives the kernels of a cubin their listings. */
+/* Gives the kernels of a cubin their listings, which include the functions that they call. */
 void km_list_kernels(char *bytes, size_t size, struct km_functions *kernels,
                      struct km_profile *profile);

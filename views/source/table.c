@@ -42,7 +42,7 @@ static const char *where(const struct writer *writer, const struct km_source_lin
         return describe_place(writer->document, line->place, writer->file);
     return writer->part->lines.listing->launches
                ? describe_offset(writer->document, kernel, line->instructions[0])
-               : "unknown";
+               : describe_function_briefly(writer->document, kernel, line->instructions[0]);
 }
 
 static const char *unindented(struct document *document, struct km_place place)
@@ -172,8 +172,8 @@ void add_source_table(struct document *document, const struct source_part *part)
     for (size_t i = 0; i < part->shown && !writer.file; i++)
         writer.file = lines->items[i].place.file;
     struct column *titled = km_arena_copy(&document->arena, columns, COLUMNS, sizeof *columns);
-    if (!writer.file && lines->listing->launches) {
-        titled[WHERE].title = "Offset";
+    if (!writer.file) {
+        titled[WHERE].title = lines->listing->launches ? "Offset" : "Function";
         titled[TEXT].title = "Instruction";
     }
     titled[FP64].spare = lines->listing->launches ? titled[FP64].spare : 0;

@@ -44,14 +44,22 @@ const char *describe_function(struct document *document, const struct km_kernel 
     return text;
 }
 
+const char *describe_function_briefly(struct document *document, const struct km_kernel *kernel,
+                                      const struct km_instruction *instruction)
+{
+    const char *name = describe_function(document, kernel, instruction);
+    if (!name || name == instruction->function)
+        return name ? name : "outside";
+    const struct km_substring base = km_base_name(name);
+    return document_text(document, "%.*s", (int)base.length, base.text);
+}
+
 const char *describe_offset(struct document *document, const struct km_kernel *kernel,
                             const struct km_instruction *instruction)
 {
+    const char *name = describe_function_briefly(document, kernel, instruction);
     if (!instruction->function)
-        return "outside";
-    const char *name = describe_function(document, kernel, instruction);
-    struct km_substring base = {name, name == kernel->name ? 0 : strlen(name)};
-    if (base.length && name != instruction->function)
-        base = km_base_name(name);
-    return document_text(document, "%.*s+0x%x", (int)base.length, base.text, instruction->offset);
+        return name;
+    return document_text(document, "%s+0x%x", instruction->function == kernel->mangled ? "" : name,
+                         instruction->offset);
 }

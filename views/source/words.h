@@ -15,6 +15,10 @@ const char *describe_text(struct document *document, struct km_place place);
 const char *describe_function(struct document *document, const struct km_kernel *kernel,
                               const struct km_instruction *instruction);
 
+/* The same, with no namespace, template arguments or parameters. */
+const char *describe_function_briefly(struct document *document, const struct km_kernel *kernel,
+                                      const struct km_instruction *instruction);
+
 /* "+0x1a0" in the kernel itself, and "callee+0x1a0" in another function. */
 const char *describe_offset(struct document *document, const struct km_kernel *kernel,
                             const struct km_instruction *instruction);
