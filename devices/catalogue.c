@@ -128,6 +128,8 @@ bool km_catalogue_search(const char *name, struct km_devices *found, struct km_e
     if (!visit_own(name, collect, found, error))
         return false;
     for (size_t at = 0; km_builtin_next(name, &at, &device);) {
+        if (*name && !km_device_answers_to(&device, name))
+            continue;
         km_device_take_architecture(&device);
         collect(&device, found);
     }

@@ -147,7 +147,8 @@ class Result:
         """Tables and a chart; tables alone if there is no chart; else the plain repr."""
         with contextlib.suppress(Error):
             text, picture = self._call.draw("png", format="markdown")
-            return f"{text}\n\n![Chart](data:image/png;base64,{base64.b64encode(picture).decode()})"
+            source = f"data:image/png;base64,{base64.b64encode(picture).decode()}"
+            return f'{text}\n\n<img alt="Chart" width="720" src="{source}">'
         with contextlib.suppress(Error):
             return self.render("markdown")
         return None
