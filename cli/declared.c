@@ -23,8 +23,9 @@ static bool parse_precision(const char *text, enum km_precision *precision, stru
     const char *names[KM_PRECISIONS + 1] = {0};
     for (enum km_precision p = 0; p < KM_PRECISIONS; p++)
         names[p] = km_precision_name(p);
-    int index = 0;
-    const bool parsed = parse_choice(&(struct option_spec){.choices = names}, text, &index, error);
+    int index = km_precision_find(text);
+    const bool parsed =
+        index >= 0 || parse_choice(&(struct option_spec){.choices = names}, text, &index, error);
     *precision = (enum km_precision)index;
     return parsed || km_fail_at(error, "precision");
 }

@@ -4,9 +4,20 @@
 #include <string.h>
 
 #include "cli/declared.h"
+#include "collector/run/machine.h"
 #include "model/device.h"
 #include "support/pattern.h"
 #include "support/text.h"
+
+bool load_device(const char *name, struct km_device *device, struct km_error *error)
+{
+    if (km_device_load(name, device, error))
+        return true;
+    const struct km_error cause = *error;
+    const bool unknown = km_text_starts(cause.message, "no device is called");
+    return unknown &&
+           km_fail(error, "%s. `kmodel devices` lists all that are known", cause.message);
+}
 
 static bool load_devices(const char *const *names, size_t count, struct km_arena *arena,
                          struct km_query *query, struct km_error *error)
@@ -15,7 +26,7 @@ static bool load_devices(const char *const *names, size_t count, struct km_arena
     query->devices = devices;
     query->device_count = count;
     for (size_t i = 0; i < count; i++)
-        if (!km_device_load(names[i], &devices[i], error))
+        if (!load_device(names[i], &devices[i], error))
             return false;
     return true;
 }
@@ -84,7 +95,7 @@ bool query_default_devices(const char *const *common, struct km_arena *arena,
     if (query->device_count)
         return true;
     query->default_devices = true;
-    if (!present_gpus(&gpus, &present, &absent))
+    if (!km_machine_may_have_driver() || !present_gpus(&gpus, &present, &absent))
         present = 0;
     for (size_t i = 0; i < present; i++)
         if (!count || !km_device_equal(&gpus[i], &gpus[count - 1]))

@@ -11,3 +11,6 @@ bool query_from_options(const struct options *options, enum km_device_use use,
  */
 bool query_default_devices(const char *const *common, struct km_arena *arena,
                            struct km_query *query, struct km_error *error);
+
+/* As km_device_load(), with what to type about a name that is unknown. */
+bool load_device(const char *name, struct km_device *device, struct km_error *error);

@@ -50,5 +50,7 @@ function(km_link_whole target)
   if(c_ARCHIVE AND NOT KMODEL_NEEDS_SHARED AND NOT sanitizers)
     # SQLite refers to dlopen for extensions, which are never turned on.
     target_link_options(${target} PRIVATE -static-pie LINKER:--wrap=dlopen,--defsym=__wrap_dlopen=abort)
+    # See support/wrapped.c.
+    target_link_options(${target} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
   endif()
 endfunction()

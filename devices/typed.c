@@ -212,11 +212,10 @@ static bool suggest(const char *name, const char *wanted, struct km_error *error
             nearest[at] = nearest[at - 1];
         nearest[at] = next;
     }
-    return km_fail(
-        error,
-        "no device is called \"%s\"; the nearest are %s, %s and %s. `kmodel devices` lists all; "
-        "any other GPU goes by its architecture, such as sm_86, or an INI file",
-        name, nearest[0].id, nearest[1].id, nearest[2].id);
+    return km_fail(error,
+                   "no device is called \"%s\"; the nearest are %s, %s and %s. "
+                   "Any other GPU goes by its architecture, such as sm_86, or an INI file",
+                   name, nearest[0].id, nearest[1].id, nearest[2].id);
 }
 
 static bool refuse_slice(const struct km_mig_name *slice, struct km_error *error)

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/message.h"
+#include "cli/query.h"
 #include "devices/catalogue.h"
 #include "devices/ini.h"
 #include "model/device.h"
@@ -79,7 +80,7 @@ static int present(struct session *session, const struct km_device *device)
 static int show(struct session *session)
 {
     struct km_device device;
-    return km_device_load(session->options->files[1], &device, &session->error)
+    return load_device(session->options->files[1], &device, &session->error)
                ? present(session, &device)
                : session_fail(session);
 }

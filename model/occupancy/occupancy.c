@@ -15,21 +15,53 @@ static int round_up(int value, int unit)
     return (value + unit - 1) & -unit;
 }
 
-static int by_warps(const struct km_limits *sm, int threads, int warps)
+static int least(int a, int b)
 {
-    return threads > KM_MAX_BLOCK_THREADS ? 0 : sm->warps / warps;
+    return a < b ? a : b;
+}
+
+/* Unsigned division is the quicker, and a divisor of 0 needs no branch, which could be
+ * mispredicted. */
+static int how_many(int room, int each)
+{
+    return (int)((unsigned)room / (unsigned)(each | !each)) | (KM_NO_LIMIT & -!each);
+}
+
+static int only_if(bool allowed, int count)
+{
+    return count & -(int)allowed;
+}
+
+static int warps_of(const struct km_block *block)
+{
+    return how_many(block->threads + KM_WARP_THREADS - 1, KM_WARP_THREADS);
+}
+
+static int warp_registers_of(const struct km_block *block)
+{
+    return round_up(block->registers * KM_WARP_THREADS, REGISTER_UNIT);
+}
+
+static int shared_bytes_of(const struct km_limits *sm, const struct km_block *block)
+{
+    return round_up(block->shared_bytes + sm->shared_reserved_bytes, sm->shared_unit_bytes);
+}
+
+static int warps_by_size(const struct km_limits *sm, const struct km_block *block)
+{
+    return only_if(block->threads <= KM_MAX_BLOCK_THREADS, sm->warps);
 }
 
 /* A warp takes all its registers from one sub-partition's share of the register file. */
-static int by_registers(const struct km_limits *sm, int registers_per_warp, int warps)
+static int warps_by_registers(const struct km_limits *sm, const struct km_block *block)
 {
-    if (registers_per_warp == 0)
+    const int registers = warp_registers_of(block);
+    if (!registers)
         return KM_NO_LIMIT;
-    if (registers_per_warp > MOST_WARP_REGISTERS ||
-        registers_per_warp * round_up(warps, LAUNCH_CHECK_WARPS) > sm->registers_per_block)
-        return 0;
-    const int warps_per_partition = sm->registers / (sm->sub_partitions * registers_per_warp);
-    return warps_per_partition * sm->sub_partitions / warps;
+    const int checked =
+        least(registers, MOST_WARP_REGISTERS) * round_up(warps_of(block), LAUNCH_CHECK_WARPS);
+    return only_if((registers <= MOST_WARP_REGISTERS) & (checked <= sm->registers_per_block),
+                   sm->registers / (sm->sub_partitions * registers) * sm->sub_partitions);
 }
 
 /* The smallest configuration that meets the carveout and holds one block; the largest without. */
@@ -47,15 +79,14 @@ static int shared_config(const struct km_limits *sm, const struct km_block *bloc
 
 static int by_shared_memory(const struct km_limits *sm, int allocated, int config)
 {
-    if (allocated > sm->shared_bytes_per_block + sm->shared_reserved_bytes)
-        return 0;
-    return allocated ? config / allocated : KM_NO_LIMIT;
+    return only_if(allocated <= sm->shared_bytes_per_block + sm->shared_reserved_bytes,
+                   how_many(config, allocated));
 }
 
 /* For a resource that limits blocks only where the SM counts it. */
 static int by_shares(int per_sm, int per_block)
 {
-    return per_sm && per_block ? per_sm / per_block : KM_NO_LIMIT;
+    return per_sm ? how_many(per_sm, per_block) : KM_NO_LIMIT;
 }
 
 /*
@@ -70,25 +101,21 @@ static int by_tensor_memory(const struct km_limits *sm, const struct km_block *b
         for (int columns = TMEM_UNIT; blocks && columns < block->tmem_columns; columns *= 2)
             blocks /= 2;
     }
-    const int by_driver = by_shares(sm->virtual_resources, block->virtual_resources);
-    return by_driver < blocks ? by_driver : blocks;
+    return least(blocks, by_shares(sm->virtual_resources, block->virtual_resources));
 }
 
-/* Inlined, so that km_blocks_per_sm() computes only what it returns. */
-__attribute__((always_inline)) static inline struct km_occupancy
-occupancy_of(const struct km_limits *sm, const struct km_block *block)
+struct km_occupancy km_occupancy_of(const struct km_limits *sm, const struct km_block *block)
 {
     if (!sm->warps)
         return (struct km_occupancy){KM_UNKNOWN_LIMITS, KM_UNKNOWN_LIMITS, NAN};
-    const int warps = (block->threads + KM_WARP_THREADS - 1) / KM_WARP_THREADS;
-    const int registers = round_up(block->registers * KM_WARP_THREADS, REGISTER_UNIT);
-    const int shared =
-        round_up(block->shared_bytes + sm->shared_reserved_bytes, sm->shared_unit_bytes);
+    const int warps = warps_of(block);
+    const int registers = warp_registers_of(block);
+    const int shared = shared_bytes_of(sm, block);
     const int config = shared_config(sm, block, shared);
     const int limit[KM_RESOURCES] = {
-        [KM_WARPS] = by_warps(sm, block->threads, warps),
+        [KM_WARPS] = warps_by_size(sm, block) / warps,
         [KM_BLOCKS] = sm->blocks,
-        [KM_REGISTERS] = by_registers(sm, registers, warps),
+        [KM_REGISTERS] = registers ? warps_by_registers(sm, block) / warps : KM_NO_LIMIT,
         [KM_SHARED_MEMORY] = by_shared_memory(sm, shared, config),
         [KM_BARRIERS] = by_shares(sm->barriers, block->barriers),
         [KM_TENSOR_MEMORY] = by_tensor_memory(sm, block),
@@ -97,7 +124,7 @@ occupancy_of(const struct km_limits *sm, const struct km_block *block)
     int blocks = KM_NO_LIMIT;
     unsigned limiters = 0;
     for (int resource = 0; resource < KM_RESOURCES; resource++)
-        blocks = limit[resource] < blocks ? limit[resource] : blocks;
+        blocks = least(blocks, limit[resource]);
     for (int resource = 0; resource < KM_RESOURCES; resource++)
         limiters |= (unsigned)(limit[resource] == blocks) << resource;
     return (struct km_occupancy){
@@ -113,14 +140,19 @@ occupancy_of(const struct km_limits *sm, const struct km_block *block)
     };
 }
 
-struct km_occupancy km_occupancy_of(const struct km_limits *sm, const struct km_block *block)
+/* The same least, with fewer divisions. */
+__attribute__((flatten)) int km_blocks_per_sm(const struct km_limits *sm,
+                                              const struct km_block *block)
 {
-    return occupancy_of(sm, block);
-}
-
-int km_blocks_per_sm(const struct km_limits *sm, const struct km_block *block)
-{
-    return occupancy_of(sm, block).blocks_per_sm;
+    if (!sm->warps)
+        return KM_UNKNOWN_LIMITS;
+    const int warps = least(warps_by_size(sm, block), warps_by_registers(sm, block));
+    int blocks = least(sm->blocks, warps / warps_of(block));
+    blocks = least(blocks, by_shares(sm->barriers, block->barriers));
+    if (block->tmem_columns | block->virtual_resources)
+        blocks = least(blocks, by_tensor_memory(sm, block));
+    const int shared = shared_bytes_of(sm, block);
+    return least(blocks, by_shared_memory(sm, shared, shared_config(sm, block, shared)));
 }
 
 int km_carveout_bytes(const struct km_limits *sm, int percent)

@@ -65,9 +65,8 @@ def measure(command):
 
 
 def seconds(value):
-    unit, scale = next(
-        pair for pair in (("s", 1), ("ms", 1e-3), ("ns", 1e-9)) if value >= pair[1] / 10
-    )
+    units = [("s", 1, 0.1), ("ms", 1e-3, 1e-4), ("us", 1e-6, 1e-6), ("ns", 1e-9, 0)]
+    unit, scale = next((unit, scale) for unit, scale, least in units if value >= least)
     return f"{value / scale:.3g} {unit}"
 
 
@@ -86,6 +85,15 @@ def compare(task, arguments, peer="", command=None, goal=""):
 def occupancy():
     launch = ["occupancy", "--device", "sm_90", "--block", "256", "--regs", "64"]
     compare("One occupancy answer", launch, "`ncu_occupancy`", python(NCU_OCCUPANCY), 20)
+    empty = [shutil.which("true")]
+    compare(
+        "The same, for a product",
+        [*launch[:2], "h100", *launch[3:]],
+        "An empty process",
+        empty,
+        0.67,
+    )
+    compare("The same, with no device", [launch[0], *launch[3:]], "An empty process", empty, 0.67)
     sweep = ["--block", "32..1024", "--regs", "8..255", "--smem", "0..96K", "--format", "csv"]
     compare("A sweep of 96,224 launches", [*launch[:3], *sweep])
     calls = json.loads(subprocess.check_output(BUILD / "tests/occupancy_calls"))
@@ -96,6 +104,32 @@ def occupancy():
         assert calls[ours]["sum"] == calls[theirs]["sum"]
         times = [(calls[side]["seconds"], 0) for side in (ours, theirs)]
         row(task, times[0], "`cuda_occupancy.h`", times[1], 2)
+
+
+def per_call(setup, statement):
+    timed = f"import timeit; print(min(timeit.repeat({statement!r}, {setup!r}, number=200)) / 200)"
+    return float(subprocess.check_output(python(timed))), 0
+
+
+def package():
+    ours = per_call(
+        "import kmodel", "kmodel.occupancy(device='h100', block=256, regs=64).blocks_per_sm"
+    )
+    theirs = per_call(
+        "import ncu_occupancy as o; gpu = o.OccupancyCalculator(9, 0)",
+        "gpu.get_sm_occupancy(o.OccupancyParameters(233472, 256, 64, 0, 1))",
+    )
+    row("`kmodel.occupancy` in Python", ours, "`ncu_occupancy`", theirs, 2)
+    row("A roof in Python", per_call("import kmodel", "kmodel.device('t4').attainable_flops(2)"))
+    sample = next(NSIGHT.glob("extras/samples/*/*.ncu-rep"))
+    script = python("import sys, kmodel; kmodel.report(sys.argv[1]).tables", sample)
+    row(
+        "A report's tables in Python",
+        measure(script),
+        "`ncu_report`",
+        measure(python(NCU_REPORT, sample)),
+        2,
+    )
 
 
 def binaries():
@@ -227,10 +261,10 @@ def charts():
 
 
 def main():
-    os.environ["PYTHONPATH"] = str(NSIGHT / "extras/python")
+    os.environ["PYTHONPATH"] = f"{NSIGHT}/extras/python:{BUILD}/python"
     print("| Task | kmodel | MiB | Peer | Its time | MiB | Times as fast | Goal |")
     print("|:--|--:|--:|:--|--:|--:|--:|--:|")
-    for group in (occupancy, binaries, reports, profiles, documents, charts):
+    for group in (occupancy, package, binaries, reports, profiles, documents, charts):
         if len(sys.argv) == 1 or any(word in group.__name__ for word in sys.argv[1:]):
             with tempfile.TemporaryDirectory() as folder:
                 os.chdir(folder)

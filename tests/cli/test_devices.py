@@ -2,7 +2,7 @@ import resource
 from pathlib import Path
 
 import pytest
-from harness import ROOT, corpus, corpus_names, document, kmodel, tsv
+from harness import BUILD, ROOT, corpus, corpus_names, document, kmodel, tsv
 from runs import kernel, run
 
 PEAKS = {
@@ -357,3 +357,21 @@ def test_utf_16_keeps_every_character_or_is_refused(encoding):
 
 def test_a_device_file_may_be_a_pipe():
     assert show("/dev/stdin", input=OWN)["sm_hz"] == 1200e6
+
+
+def test_precisions_and_times_as_people_type_them():
+    point = "g:flops=156GFLOPs,bytes=1Mbyte,time=1msec,precision=bf16"
+    roofline = document("roofline", "--device", "a100", "--point", point)["kernels"][0]["roofline"]
+    assert roofline["fraction_of_roof"] == pytest.approx(156e12 / (108 * 2048 * 1410e6))
+
+
+@pytest.mark.skipif(
+    "SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text(),
+    reason="ASan needs terabytes of addresses",
+)
+def test_running_out_of_memory_gets_a_message():
+    launch = '{"ph":"X","cat":"kernel","name":"k%d","ts":0,"dur":1,"args":{"device":0}}'
+    events = ",".join(launch % i for i in range(200_000))
+    Path("trace.json").write_text(f'{{"traceEvents":[{events}]}}')
+    little = limited(resource.RLIMIT_AS, 32 << 20)
+    assert "out of memory" in kmodel("report", "trace.json", status=3, preexec_fn=little).stderr
