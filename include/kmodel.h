@@ -129,13 +129,13 @@ struct km_device {
     double dram_hz;   /* half the transfer rate, as CUDA reports it */
     int bus_bits;
     bool integrated; /* shares the CPU's memory, and misreports its clock and bus */
+    bool inband_ecc; /* ECC is on by default, and its bytes share the bus with the data */
     double memory_bytes;
     double l2_bytes;
     double l2_slice_bytes;
     double l2_bytes_per_cycle; /* that one slice returns */
     double dram_bandwidth;
-    bool inband_ecc;           /* ECC is on by default, and its bytes share the bus with the data */
-    double l1_bytes_per_cycle; /* per SM */
+    double l1_bytes_per_cycle;             /* per SM */
     double flops_per_cycle[KM_PRECISIONS]; /* per SM, dense; a fused multiply-add is two */
     double tensor_flops_per_instruction;   /* where every tensor instruction does the same */
     bool hfma_constants; /* the compiler loads constants with FP16 multiply-adds */

@@ -158,15 +158,3 @@ void km_find_busy_times(const struct km_demand *demand, const struct km_site *fr
     busy[KM_PART_ROUNDS] =
         km_or_zero((breakdown->rounds - 1) * km_pace_of(on->device).block_cycles / on->sm_hz);
 }
-
-void km_set_interval(struct km_forecast *forecast, double width)
-{
-    forecast->low = forecast->seconds / exp(width);
-    forecast->high = forecast->seconds * exp(width);
-}
-
-void km_reach(struct km_forecast *forecast, double seconds)
-{
-    forecast->low = fmin(forecast->low, seconds);
-    forecast->high = fmax(forecast->high, seconds);
-}

@@ -1,7 +1,7 @@
 /* How long one launch's work keeps each part of a GPU busy. Private to this folder. */
 #pragma once
 
-#include "model/prediction/prediction.h"
+#include "model/prediction/forecast.h"
 
 /* The device's pace, with typical figures where it has none. */
 struct km_pace km_pace_of(const struct km_device *device);
@@ -24,9 +24,3 @@ double km_flops_per_cycle(const struct km_device *device, enum km_precision prec
  */
 void km_find_busy_times(const struct km_demand *demand, const struct km_site *from,
                         const struct km_site *on, bool cached, struct km_breakdown *breakdown);
-
-/* Gives a forecast the interval of its time, times or divided by exp(width). */
-void km_set_interval(struct km_forecast *forecast, double width);
-
-/* Widens the interval so that it holds that time. */
-void km_reach(struct km_forecast *forecast, double seconds);

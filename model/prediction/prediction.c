@@ -24,22 +24,6 @@ struct ratios {
     double clock, rate, rounds, dram, fp64, busiest;
 };
 
-struct km_demand km_timed_demand(double seconds)
-{
-    struct km_demand demand = {.seconds = seconds,
-                               .dram_bytes = NAN,
-                               .l2_bytes = NAN,
-                               .instructions = NAN,
-                               .wavefronts = NAN,
-                               .sm_share = NAN,
-                               .precision = KM_FP32};
-    for (int p = 0; p < KM_PRECISIONS; p++)
-        demand.flops[p] = NAN;
-    for (int part = 0; part < KM_GPU_PARTS; part++)
-        demand.share[part] = NAN;
-    return demand;
-}
-
 static enum km_basis basis_of(const struct km_demand *demand, const struct km_site *from,
                               const struct km_site *to)
 {
@@ -273,25 +257,4 @@ struct km_forecast km_predict(const struct km_demand *demand, const struct km_si
     }
     forecast.bound = bound_of(&forecast, to);
     return forecast;
-}
-
-const char *km_part_title(enum km_gpu_part part)
-{
-    static const char *const titles[KM_GPU_PARTS] = {"FP64 pipe",
-                                                     "FP32 pipe",
-                                                     "Tensor cores",
-                                                     "Instruction issue",
-                                                     "L1, shared memory",
-                                                     "The SM's other pipes",
-                                                     "DRAM",
-                                                     "L2",
-                                                     "Starting blocks",
-                                                     "Rounds of blocks"};
-    return titles[part];
-}
-
-const char *km_basis_name(enum km_basis basis)
-{
-    static const char *const names[] = {"units", "work", "product", "time"};
-    return names[basis];
 }

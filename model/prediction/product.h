@@ -1,7 +1,7 @@
 /* Library products and attention, which are other kernels on another GPU. */
 #pragma once
 
-#include "model/prediction/prediction.h"
+#include "model/prediction/forecast.h"
 
 /* The share of its peak that the device was measured to reach in large products, or NaN. */
 double km_product_share(const struct km_device *device, enum km_precision precision);

@@ -5,7 +5,7 @@
 #include "model/roofline/roofline.h"
 #include "views/chart/bars.h"
 #include "views/chart/roofline.h"
-#include "views/predict/predictions.h"
+#include "views/predict/target.h"
 
 static const char *name_of(struct km_sheet *sheet, const struct km_projections *projections,
                            size_t target)

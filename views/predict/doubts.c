@@ -5,7 +5,7 @@
 
 #include "model/device.h"
 #include "views/describe.h"
-#include "views/predict/predictions.h"
+#include "views/predict/target.h"
 
 static const struct {
     const char *code, *text;
