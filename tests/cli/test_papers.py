@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from figures import Picture, pdf_words, picture
 from harness import ROOT, SAMPLES, document, kmodel, missing, sh
-from runs import dram, instructions, kernel, run
+from runs import SM_HZ, dram, instructions, kernel, run
 
 TRANSPOSES = sorted((ROOT / "examples/transpose").glob("*.csv"))
 NAME = "=a_b^c @&{}%$#~\\input{x} \"q\" 'r' `id` |p| <b>*s*</b> [l](u), é--\u4e2d"
@@ -141,6 +141,15 @@ def test_the_kernels_of_one_file_are_a_series_in_the_order_that_they_ran():
     assert "at most 24" in kmodel("roofline", many, "--series", "--plot=a.svg", status=2).stderr
 
 
+def test_a_diff_gives_the_clock_of_its_solid_roofs():
+    for path, hz in ("old.occ", 1.5e9), ("new.occ", 1e9):
+        run(kernel("k", metrics={**work(1, 10), SM_HZ: hz}), path=path)
+    chart = picture("diff", "old.occ", "new.occ")
+    assert "1000 MHz; FP32; DRAM bytes" in chart.texts and "earlier run" in chart.texts
+    for dashed, peak in (False, 5.12), (True, 7.68):
+        assert [y for (_, y), (_, y2) in chart.lines(dashed) if y == y2] == [near(peak)]
+
+
 def test_two_gpus_share_a_roofline_and_a_point_names_its_own():
     points = [
         "--point=a:flops=1G,bytes=1G,time=10ms,device=t4",
@@ -197,6 +206,8 @@ def all_tables(*options):
         ["report", "new.occ"],
         ["validate", SAMPLES],
         ["diff", "old.occ", "new.occ"],
+        ["predict", SAMPLES, "--device=h100", "--explain"],
+        ["predict", SAMPLES, "--kernel=Sobel<float>"],
     ]
     return "".join(kmodel(*c, "--format=latex", *options).stdout for c in commands)
 

@@ -165,7 +165,7 @@ static void add_opinions(struct survey *survey, int index, struct km_roof roof, 
             km_sheet_join(scene->sheet, survey->result.unknown, ", ", roof.name);
     roof.main = false;
     if (differs(survey->earlier[index], clocked > 0 ? clocked : datasheet))
-        add_roof(survey, of_origin(roof, "before", survey->earlier[index]), unit, KM_DOTTED);
+        add_roof(survey, of_origin(roof, "earlier run", survey->earlier[index]), unit, KM_DOTTED);
 }
 
 struct flop_roofs add_flop_roofs(struct scene *scene, struct board *board)

@@ -212,7 +212,7 @@ static void note_work(struct km_sheet *sheet, const struct chart_choices *choice
 void draw_flop_roofline(struct km_sheet *sheet, const struct chart_choices *choices,
                         const struct cast *cast)
 {
-    struct scene scene = {sheet, choices, cast, flop_place};
+    struct scene scene = {sheet, choices, cast, flop_place, .last_roofs = true};
     scene_build(&scene, true);
     for (size_t i = 0; i < scene.plot.panel_count; i++)
         scene.plot.panels[i].details = describe_work(&scene, i);

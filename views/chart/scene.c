@@ -123,7 +123,8 @@ static struct km_spot spot_of(struct scene *scene, const struct km_result *kerne
         marker = (size_t)(board - scene->boards);
     const bool tera = place->rate >= 1e12;
     board->levels |= 1U << level;
-    hear_clock(board, kernel);
+    if (!scene->last_roofs || scene->overlaid || run == scene->cast->run_count - 1)
+        hear_clock(board, kernel);
     if (place->doubt && !strstr(scene->doubts, place->doubt))
         scene->doubts = km_sheet_join(scene->sheet, scene->doubts, " or ", place->doubt);
     return (struct km_spot){

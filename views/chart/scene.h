@@ -35,6 +35,7 @@ struct scene {
     const struct cast *cast; /* a point for each member, in its order */
     place_finder *place_of;
     struct km_roof_plot plot;
+    bool last_roofs;    /* the main roofs of a series on one GPU are those of its last run */
     bool second_panels; /* each board has another after its own, for the caller to fill */
     struct board *boards;
     size_t board_count;
