@@ -46,7 +46,7 @@ static void tell_refusals(struct document *document, const struct km_trials *fir
         if (build->complaint &&
             (build == first->builds || !km_text_equal(build->complaint, build[-1].complaint)))
             document_record(document, LIST_CAVEATS, "ptx_refused", NULL,
-                            "ptxas cannot compile %s for sm_%d: %s",
+                            "ptxas cannot compile %s for sm_%d (%s).",
                             first->items[build - first->builds].kernel->label, build->architecture,
                             build->complaint)
                 ->kind = BLOCK_ASIDE;
@@ -81,7 +81,16 @@ bool recompile(struct session *session, struct km_trials *trials)
     const bool asked = session->options->launch.recompile;
     if ((asked && !check_request(session)) || !build_ptx_only(session, asked))
         return false;
-    if (asked)
-        *trials = km_plan_caps(&session->analysis);
-    return build(session, trials);
+    if (!asked)
+        return true;
+    *trials = km_plan_caps(&session->analysis);
+    if (!build(session, trials))
+        return false;
+    for (size_t i = 0; i < trials->count; i++)
+        if (!trials->builds[trials->items[i].first].complaint)
+            return true;
+    if (!trials->count) /* its reasons have been told */
+        return km_fail(&session->error, "no kernel could be compiled");
+    return km_fail(&session->error, "ptxas refuses the PTX (%s). %s", trials->builds->complaint,
+                   document_hint(&session->document, "ptx_refused"));
 }

@@ -1,5 +1,8 @@
 #include "views/recompiled.h"
 
+#include <string.h>
+
+#include "support/text.h"
 #include "views/describe.h"
 
 static const struct column columns[] = {KERNEL_COLUMNS,
@@ -31,7 +34,8 @@ static void add_rows(struct document *document, struct table *table, const struc
 {
     const struct km_result *kernel = trial->kernel;
     const struct km_build *plain = &trials->builds[trial->first];
-    for (const struct km_build *build = plain; build < plain + trial->count; build++) {
+    const size_t count = plain->complaint ? 1 : trial->count; /* then no cap is to blame */
+    for (const struct km_build *build = plain; build < plain + count; build++) {
         const struct km_occupancy occupancy = km_build_occupancy(kernel, build);
         const bool gains = build->cap && occupancy.blocks_per_sm > kernel->occupancy.blocks_per_sm;
         const bool is_free = gains && build->code.spill_bytes <= plain->code.spill_bytes;
@@ -60,10 +64,10 @@ static void add_rows(struct document *document, struct table *table, const struc
 static const char *how_to_set(struct document *document, const struct km_kernel *kernel, int cap)
 {
     if (kernel->code->triton)
-        return document_text(document, "Launch it with maxnreg=%d.", cap);
+        return document_text(document, "launch it with maxnreg=%d", cap);
     if (km_kernel_bound(kernel))
-        return document_text(document, "Replace its __launch_bounds__ with __maxnreg__(%d).", cap);
-    return document_text(document, "Declare it with __maxnreg__(%d).", cap);
+        return document_text(document, "replace its __launch_bounds__ with __maxnreg__(%d)", cap);
+    return document_text(document, "declare it with __maxnreg__(%d)", cap);
 }
 
 static void advise(struct document *document, const struct km_view *view,
@@ -76,29 +80,25 @@ static void advise(struct document *document, const struct km_view *view,
     const char *name = describe_kernel(document, view->analysis, kernel);
     const int now = kernel->occupancy.blocks_per_sm;
     const int then = best ? km_build_occupancy(kernel, best).blocks_per_sm : 0;
-    struct block *said = NULL;
-    if (plain->complaint)
-        said = document_record(document, LIST_REFUSALS, "ptx_refused", kernel,
-                               "%s: ptxas refuses its PTX: %s", name, plain->complaint);
-    else if (free_build)
+    struct block *said;
+    if (free_build)
         said = document_record(document, LIST_ADVICE, "free_cap", kernel,
                                "%s: a cap of %d is free. An SM then holds %d block%s instead of "
-                               "%d, with no %sspills. %s",
+                               "%d, with no %sspills. To set it, %s.",
                                name, best->cap, then, plural(then), now,
                                plain->code.spill_bytes ? "more " : "",
                                how_to_set(document, kernel->facts, best->cap));
     else if (best)
         said = document_record(document, LIST_ADVICE, "costly_cap", kernel,
                                "%s: no cap is free. The cheapest is %d, which gives %d block%s "
-                               "instead of %d and adds %d bytes of spills. %s",
+                               "instead of %d and adds %d bytes of spills. To try it, %s.",
                                name, best->cap, then, plural(then), now,
                                best->code.spill_bytes - plain->code.spill_bytes,
                                how_to_set(document, kernel->facts, best->cap));
-    else if (trial->count > 1)
+    else
         said = document_record(document, LIST_ADVICE, "no_cap", kernel,
                                "%s: ptxas cannot meet any cap that would gain a block.", name);
-    if (said)
-        said->kind = BLOCK_LINE;
+    said->kind = BLOCK_LINE;
 }
 
 /* Caveats */
@@ -124,6 +124,40 @@ static bool needs_no_cap(const struct km_result *kernel, const void *trials)
     return trial && trial->count == 1 && kernel->has_occupancy;
 }
 
+struct refusal {
+    const struct km_trials *trials;
+    const char *complaint;
+};
+
+static bool is_refused(const struct km_result *kernel, const void *context)
+{
+    const struct refusal *refusal = context;
+    const struct km_trial *trial = trial_of(kernel, refusal->trials);
+    return trial &&
+           km_text_equal(refusal->trials->builds[trial->first].complaint, refusal->complaint);
+}
+
+/* One note for each of ptxas's reasons. */
+static void note_refusals(struct document *document, const struct km_view *view,
+                          const struct km_trials *trials)
+{
+    struct km_index said = {0};
+    for (size_t i = 0; i < trials->count; i++) {
+        const char *complaint = trials->builds[trials->items[i].first].complaint;
+        const size_t count = said.count;
+        if (complaint && km_index_add(&said, complaint, strlen(complaint)) == count)
+            note_kernels(document, view, is_refused, &(struct refusal){trials, complaint},
+                         "ptx_refused",
+                         document_text(document, "this ptxas refuses the PTX (%s).", complaint));
+    }
+    km_index_free(&said);
+}
+
+static bool tried_caps(const struct km_trials *trials, const struct km_trial *trial)
+{
+    return trial->count > 1 && !trials->builds[trial->first].complaint;
+}
+
 static bool differs(const struct km_result *kernel, const void *context)
 {
     const struct km_trials *trials = context;
@@ -136,23 +170,28 @@ void describe_trials(struct document *document, const struct km_view *view,
                      const struct km_trials *trials)
 {
     const bool for_people = document->audience.people;
+    bool any = false;
+    for (size_t i = 0; i < trials->count; i++)
+        any |= tried_caps(trials, &trials->items[i]);
     struct table *table = NULL;
-    if (!for_people || trials->build_count > trials->count)
+    if (!for_people || any)
         table = document->data = document_part(document, NULL, "At each register cap", "recompiled",
                                                columns, KM_COUNT(columns));
     for (const struct km_trial *trial = trials->items; trial < trials->items + trials->count;
          trial++)
-        if (!for_people || trial->count > 1)
+        if (!for_people || tried_caps(trials, trial))
             add_rows(document, table, view, trials, trial);
     for (size_t i = 0; i < trials->count; i++)
-        advise(document, view, trials, &trials->items[i]);
+        if (tried_caps(trials, &trials->items[i]))
+            advise(document, view, trials, &trials->items[i]);
+    note_refusals(document, view, trials);
     note_kernels(document, view, needs_no_cap, trials, "needs_no_cap",
                  "fewer registers would gain no block, so no cap was tried.");
     note_kernels(document, view, lacks_ptx, trials, "no_ptx", "there is no PTX to compile again.");
     note_kernels(document, view, differs, trials, "other_ptxas",
                  "without a cap, this ptxas uses another number of registers than the binary has. "
                  "Put the ptxas of your build first on the PATH.");
-    if (trials->build_count > trials->count)
+    if (any)
         document_record(document, LIST_CAVEATS, "caps_untimed", NULL,
                         "Spills are the bytes of the stores and loads in the code, however often "
                         "they run. More blocks are not always faster, so time the cap that you "

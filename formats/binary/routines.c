@@ -370,7 +370,7 @@ void km_list_kernels(char *bytes, size_t size, struct km_functions *kernels,
         const size_t number =
             km_index_find(&routines.names, kernel->mangled, strlen(kernel->mangled));
         struct km_listing listing = {0};
-        if (number == KM_NOT_FOUND)
+        if (number == KM_NOT_FOUND || !routines.items)
             continue;
         list_with_callees(&routines, number, &budget, &listing, profile);
         kernel->code.listing = km_listing_keep(&listing, &profile->arena);

@@ -195,6 +195,25 @@ def reports():
         row(task, ours, "`ncu_report`", measure(python(NCU_REPORT, path)), 20)
 
 
+def source():
+    sample = NSIGHT / "extras/samples/instructionMix/sobelDouble.ncu-rep"
+    for launches in (1, 100):
+        path = Path(f"{launches}.ncu-rep")
+        write_report(sample, path, launches)
+        page = ["--page", "source", "--print-source", "cuda,sass", "--csv"]
+        peer = [NSIGHT / "ncu", "--import", path, *page]
+        task = f"`source` on {launches} launch{'es' * (launches > 1)}"
+        compare(task, ["source", path, "--format", "csv"], "`ncu --page source`", peer, 50)
+    library = Path(shutil.which("nvcc")).resolve().parents[1] / "lib64/libcurand.so"
+    compare("`source` on libcurand.so", ["source", library, "--format", "csv"])
+    subprocess.run(["nvcc", "-ptx", "-arch=sm_80", ROOT / "examples/kernels.cu"], check=True)
+    plain = "ptxas -arch=sm_80 -o /dev/null kernels.ptx -e _Z6matmulILi8EEvPKfS1_Pf"
+    capped = f"{plain} -override-directive-values -maxrregcount=$cap"
+    loop = f"{plain}; for cap in 80 64 48 40 32; do {capped}; done"
+    arguments = ["occupancy", "kernels.ptx", "--kernel", "matmul", "--recompile"]
+    compare("`--recompile` at five caps", arguments, "A loop over `ptxas`", ["sh", "-c", loop])
+
+
 def profiles():
     for size in (1e7, 1e9):
         make_profiles.write_trace(
@@ -264,7 +283,7 @@ def main():
     os.environ["PYTHONPATH"] = f"{NSIGHT}/extras/python:{BUILD}/python"
     print("| Task | kmodel | MiB | Peer | Its time | MiB | Times as fast | Goal |")
     print("|:--|--:|--:|:--|--:|--:|--:|--:|")
-    for group in (occupancy, package, binaries, reports, profiles, documents, charts):
+    for group in (occupancy, package, binaries, reports, source, profiles, documents, charts):
         if len(sys.argv) == 1 or any(word in group.__name__ for word in sys.argv[1:]):
             with tempfile.TemporaryDirectory() as folder:
                 os.chdir(folder)

@@ -89,9 +89,9 @@ static void put_line(struct lister *lister, const struct km_source_line *line)
     put_figures(lister, line);
     put_code(lister, line->place);
     if (inner.helper)
-        put(lister->page, "<small>mostly the compiler's %s</small>", inner.helper);
+        put(lister->page, " <small>mostly the compiler's %s</small>", inner.helper);
     else if (inner.place.file && !inner.place.file->is_library)
-        put(lister->page, "<small>mostly inlined from %s%s</small>",
+        put(lister->page, " <small>mostly inlined from %s%s</small>",
             inner.place.file->path == line->place.file->path ? "line " : "",
             describe_place(&lister->texts, inner.place, line->place.file));
 }
