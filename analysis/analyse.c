@@ -6,6 +6,7 @@
 #include "analysis/labels.h"
 #include "analysis/launches/plan.h"
 #include "analysis/launches/traits.h"
+#include "analysis/operators.h"
 #include "analysis/rename.h"
 #include "analysis/results.h"
 #include "analysis/select.h"
@@ -47,6 +48,7 @@ bool km_analyse(const struct km_profile *profile, const struct km_query *query,
         !km_declare(analysis, query, error))
         return false;
     km_model_results(analysis);
+    km_model_operators(analysis);
     km_label_results(analysis);
     km_rename_results(analysis, query);
     for (size_t i = 0; i < analysis->count; i++)

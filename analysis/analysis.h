@@ -35,6 +35,9 @@ struct km_analysis {
     struct km_result *results; /* ranked by total time */
     size_t count;
     bool names_recur; /* some kernel ran in several files or processes */
+    const struct km_operator_work *operator_work; /* by operator of the profile */
+    const bool *selected_operators;
+    bool operators_named; /* the query names operators, and no kernel */
     struct km_caveat *caveats;
     size_t caveat_count;
     const char *refusal;           /* the code of the reason why the query has no answer, or NULL */

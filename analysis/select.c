@@ -83,8 +83,39 @@ static enum test first_failed(const struct filter *filter, const struct km_query
     return device_matches(query, gpu) ? PASSED : BY_DEVICE;
 }
 
+/*
+ * An operator goes with its kernels. If the names matched no kernel they may be those of operators,
+ * whose kernels then go with them.
+ */
+static enum test select_operators(struct km_analysis *analysis, const struct km_part *part,
+                                  const struct filter *filter, bool by_name,
+                                  struct km_selected *selected)
+{
+    const struct km_operators *operators = &analysis->profile->operators;
+    const struct filter nameless = {.process = filter->process, .range = filter->range};
+    enum test furthest = BY_NAME;
+    for (size_t i = 0; i < operators->count; i++) {
+        const struct km_operator *op = &operators->items[i];
+        bool named = by_name ? op->calls.name && name_matches(filter, op->calls.name, NULL)
+                             : !filter->kernel_count;
+        if (!km_part_has(part, op->calls.source))
+            continue;
+        for (size_t k = 0; !by_name && k < op->kernel_count; k++)
+            named |= selected->kernels[op->kernels[k].kernel];
+        const enum test test = named ? first_failed(&nameless, &part->query, &op->calls,
+                                                    &analysis->devices[op->calls.device])
+                                     : BY_NAME;
+        selected->operators[i] = test == PASSED;
+        analysis->operators_named |= by_name && test == PASSED;
+        for (size_t k = 0; by_name && test == PASSED && k < op->kernel_count; k++)
+            selected->kernels[op->kernels[k].kernel] = true;
+        furthest = by_name && op->kernel_count && test > furthest ? test : furthest;
+    }
+    return furthest;
+}
+
 /* Returns the furthest that any kernel or function got. */
-static enum test select_part(const struct km_analysis *analysis, const struct km_part *part,
+static enum test select_part(struct km_analysis *analysis, const struct km_part *part,
                              const struct filter *filter, struct km_selected *selected)
 {
     const struct km_profile *profile = analysis->profile;
@@ -107,7 +138,9 @@ static enum test select_part(const struct km_analysis *analysis, const struct km
         if (selected->functions[i] && (function->mangled || !filter->kernel_count))
             furthest = PASSED;
     }
-    return furthest;
+    const bool by_name = filter->kernel_count && furthest == BY_NAME;
+    const enum test operators = select_operators(analysis, part, filter, by_name, selected);
+    return by_name ? operators : furthest;
 }
 
 static bool blame(struct km_analysis *analysis, const struct km_query *query, enum test test,
@@ -149,6 +182,8 @@ bool km_select(struct km_analysis *analysis, struct km_selected *selected, struc
     const struct km_profile *profile = analysis->profile;
     selected->kernels = km_arena_alloc(&analysis->arena, profile->kernel_count, sizeof(bool));
     selected->functions = km_arena_alloc(&analysis->arena, profile->function_count, sizeof(bool));
+    selected->operators = km_arena_alloc(&analysis->arena, profile->operators.count, sizeof(bool));
+    analysis->selected_operators = selected->operators;
     const struct km_part *best = analysis->parts;
     enum test furthest = BY_NAME;
     for (const struct km_part *part = best; part < analysis->parts + analysis->part_count; part++) {

@@ -3,9 +3,10 @@
 
 #include "analysis/analysis.h"
 
-/* A flag for each of the profile's kernels and functions. They belong to the analysis. */
+/* A flag for each of the profile's kernels, functions and operators. They belong to the analysis.
+ */
 struct km_selected {
-    bool *kernels, *functions;
+    bool *kernels, *functions, *operators;
 };
 
 /* Fails, naming the filter that is to blame, if nothing is left. */

@@ -11,7 +11,8 @@ enum km_grouping {
     KM_BY_SHAPE, /* name and launch shape, over all ranks and NVTX ranges */
     KM_BY_NAME,
     KM_BY_BASE_NAME, /* all instances of a template together */
-    KM_BY_ENTRY      /* as the profile holds them */
+    KM_BY_ENTRY,     /* as the profile holds them */
+    KM_BY_OPERATOR,  /* a row for each operator and input shape, and not for kernels */
 };
 
 /* Whether a group may hold launches of several shapes. */
@@ -32,6 +33,7 @@ struct km_view {
     struct km_group *groups;
     size_t count;
     double seconds; /* of all its launches */
+    bool of_operators;
 };
 
 /* Ranked by total time. */

@@ -57,6 +57,8 @@ enum km_device_use {
     KM_CHECK_CODE /* the same, but a run stays on its own GPU */
 };
 
+struct km_rules;
+
 struct km_query {
     struct km_selection selection;
     const struct km_device *devices;
@@ -68,6 +70,7 @@ struct km_query {
     size_t expectation_count;
     const struct km_rename *renames;
     size_t rename_count;
+    const struct km_rules *rules; /* the user's own, or NULL. A saved file does not keep them */
 };
 
 bool km_query_checks_launches(const struct km_query *query);

@@ -5,9 +5,12 @@
 #include "model/roofline/work.h"
 #include "model/stats/times.h"
 
+struct km_operator_work;
+
 struct km_result {
     /* An entry of the profile, or one that the analysis made by merging or by changing a launch. */
     const struct km_kernel *facts;
+    const struct km_operator_work *op; /* set if the facts are the calls of an operator */
     const struct km_device *gpu;
     const struct km_counts *declared; /* the work that the user expects of it, or NULL */
     const char *label;                /* a short name, distinct from that of any other function */

@@ -34,6 +34,9 @@ size_t rows_to_show(struct document *document, const struct km_view *view);
 /* "sm_90a" or "compute_80"; NULL without code. */
 const char *describe_code(struct document *document, const struct km_code *code);
 
+/* The file or the process that a kernel ran in. */
+const char *describe_origin(const struct km_profile *profile, const struct km_result *kernel);
+
 /* The columns that say which kernel a row is about, and their cells. They come first in a table. */
 #define KERNEL_COLUMNS                                                                             \
     {"Kernel", NULL, KM_UNIT_TEXT, COLUMN_ELASTIC}, {NULL, "kernel"},                              \

@@ -11,6 +11,7 @@ enum column_flag {
     COLUMN_IF_KNOWN = 4,  /* hidden from people when every cell is empty */
     COLUMN_IF_VARIED = 8, /* hidden from people when every cell is the same */
     COLUMN_NOT_CSV = 16,
+    COLUMN_LONG = 1024,  /* elastic names that say little when cut, so spare columns go first */
     COLUMN_FLAG = 32,    /* true or false in JSON, 1 or 0 in CSV */
     COLUMN_MEMBERS = 64, /* an object of numbers, which only JSON can hold */
     COLUMN_WORDS = 128,  /* text that JSON splits at its spaces into an array */

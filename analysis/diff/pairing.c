@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/operators/work.h"
 #include "model/profile/names.h"
 
 enum likeness {
@@ -48,6 +49,8 @@ static size_t number_of(struct km_index *keys, const struct km_view *view, size_
     }
     const struct km_code *code = kernel->facts->code;
     const char *variant = code && code->variant && likeness < SAME_BASE_NAME ? code->variant : "";
+    if (kernel->op && kernel->op->name && likeness != SAME_NAME_AND_SHAPE)
+        name = (struct km_substring){kernel->op->name, strlen(kernel->op->name)};
     const bool shaped = likeness < SAME_NAME;
     /* Compiled code is a different kernel on each architecture. */
     const double key[] = {(double)km_index_add(keys, name.text, name.length),

@@ -1,19 +1,40 @@
 #include "analysis/findings/findings.h"
 
-#include "analysis/findings/rules.h"
+#include <stdlib.h>
 
-/* All that the profile recorded, one thing after another. */
+#include "analysis/findings/operators.h"
+#include "analysis/findings/rules.h"
+#include "analysis/findings/timeline.h"
+
+/* The span of each GPU, or without a timeline all that was recorded, one thing after another. */
 static double run_seconds(const struct km_profile *profile)
 {
+    bool *traced = km_alloc(profile->source_count, sizeof *traced);
     double seconds = 0;
+    for (size_t i = 0; i < profile->timeline_count; i++) {
+        traced[profile->timelines[i].source] = true;
+        seconds += profile->timelines[i].span;
+    }
     for (const struct km_kernel *kernel = profile->kernels;
          kernel < profile->kernels + profile->kernel_count; kernel++) {
+        if (traced[kernel->source])
+            continue;
         seconds += kernel->summary.total;
         for (size_t i = 0; i < kernel->duration_count; i++)
             seconds += kernel->durations_ns[i] / 1e9;
     }
-    for (int direction = 0; direction < KM_DIRECTIONS; direction++)
+    for (int direction = 0; !profile->timeline_count && direction < KM_DIRECTIONS; direction++)
         seconds += km_or_zero(profile->transfers[direction].seconds);
+    free(traced);
+    return seconds;
+}
+
+/* A long wait at the start of a run must not hide all that comes after it. */
+static double idle_seconds(const struct km_profile *profile)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < profile->timeline_count; i++)
+        seconds += profile->timelines[i].idle;
     return seconds;
 }
 
@@ -23,10 +44,15 @@ struct km_findings km_findings_of(const struct km_view *view)
     struct km_findings findings = {.run_seconds = run_seconds(analysis->profile)};
     /* Whoever picks some kernels wants to hear of them, however little of the run they are. */
     const bool picked = analysis->count < analysis->profile->kernel_count;
-    const double seconds = picked ? view->seconds : findings.run_seconds;
+    const double seconds =
+        picked ? view->seconds : findings.run_seconds - idle_seconds(analysis->profile);
     for (size_t i = 0; i < view->count; i++)
-        if (!(view->groups[i].kernel->seconds.total < KM_LEAST_SAVING * seconds))
+        if (!(view->groups[i].kernel->seconds.total < KM_LEAST_SAVING * seconds) &&
+            km_kernel_activity(view->groups[i].kernel->facts->name) == KM_KERNELS)
             km_find_in_kernel(&findings, view->groups[i].kernel, seconds);
+    if (!picked)
+        km_find_in_timelines(&findings, analysis);
+    km_find_in_operators(&findings, view->analysis);
     km_findings_rank(&findings, seconds);
     return findings;
 }

@@ -11,6 +11,7 @@
 #include "formats/occ/occ.h"
 #include "formats/occ/query.h"
 #include "formats/occ/source.h"
+#include "formats/occ/trace.h"
 #include "support/text.h"
 
 enum { MOST_HELD_BYTES = 1 << 30 };
@@ -61,6 +62,9 @@ static const struct {
     {"layout", km_occ_read_layout},
     {"listing", km_occ_read_listing},
     {"function", read_function},
+    {"operator", km_occ_read_operator},
+    {"calls", km_occ_read_calls},
+    {"timeline", km_occ_read_timeline},
     {"query", km_occ_read_query},
     {"source", km_occ_read_source},
     {"device", km_occ_add_device},

@@ -5,6 +5,7 @@
 #include "formats/occ/occ.h"
 #include "formats/occ/query.h"
 #include "formats/occ/source.h"
+#include "formats/occ/trace.h"
 
 static void write_sources(struct km_occ_writer *writer, const struct km_saving *saving)
 {
@@ -75,6 +76,7 @@ void km_occ_write(const struct km_saving *saving, FILE *stream)
         write_kernel(&writer, &profile->kernels[i], saving->declared[i]);
     for (size_t i = 0; i < profile->function_count; i++)
         write_function(&writer, &profile->functions[i]);
+    km_occ_write_trace(&writer, profile);
     km_json_end_array(json);
     km_json_finish(json);
     km_occ_writer_free(&writer);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/sort.h"
 #include "support/text.h"
 
 static const char *name_of(const struct km_linking *from, uint32_t host_event)
@@ -57,7 +58,7 @@ static void add_operator_call(const struct km_linking *from, const struct km_lin
 {
     struct km_profile *profile = from->profile;
     const struct km_call *call = links->call;
-    const struct km_record *record = &links->target->record;
+    const struct km_record *record = &from->targets[links->target].record;
     struct km_operator like = {
         .calls = {.name = km_profile_text(profile,
                                           call->op == KM_NO_EVENT ? NULL : name_of(from, call->op)),
@@ -70,21 +71,19 @@ static void add_operator_call(const struct km_linking *from, const struct km_lin
     };
     double ns = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct km_target *target = links[i].target;
+        const struct km_target *target = &from->targets[links[i].target];
         if (links[i].ns < 0)
             return;
         ns += (double)links[i].ns;
-        like.copied_bytes += target->copied_bytes;
         like.crosses_bus |= !target->record.name && target->activity != KM_DEVICE_COPIES;
     }
     struct km_operator *op = km_operators_add(&profile->operators, &like);
     km_operator_add_call(op, ns);
-    op->copied_bytes += like.copied_bytes;
     for (size_t i = 0; i < count; i++)
-        if (links[i].target->record.name)
+        if (from->targets[links[i].target].record.name)
             km_operator_add_kernel(
                 &profile->operators, op,
-                (struct km_operator_kernel){links[i].kernel, 1, (double)links[i].ns / 1e9});
+                (struct km_operator_kernel){links[i].kernel, 1, (double)links[i].ns});
 }
 
 static int by_operator(const void *left, const void *right)
@@ -97,14 +96,14 @@ static int by_operator(const void *left, const void *right)
 void km_link_operators(const struct km_linking *from, struct km_link *links, size_t count)
 {
     disown_partial_calls(from);
-    qsort(links, count, sizeof *links, by_operator);
+    km_sort(links, count, sizeof *links, by_operator);
     if (!count || links->call->op == KM_NO_EVENT)
         return;
     for (size_t first = 0, next = 1; first < count; first = next++) {
         const uint32_t op = links[first].call->op;
         while (op != KM_NO_EVENT && next < count && links[next].call->op == op)
             next++;
-        if (op != KM_NO_EVENT || links[first].target->record.name)
+        if (op != KM_NO_EVENT || from->targets[links[first].target].record.name)
             add_operator_call(from, &links[first], next - first);
     }
 }

@@ -7,14 +7,13 @@
 struct km_target {
     struct km_record record;
     enum km_activity activity;
-    double copied_bytes;
+    size_t lane;
 };
 
 struct km_link {
     const struct km_call *call;
-    const struct km_target *target;
-    int64_t ns;    /* negative if unknown */
-    size_t kernel; /* its index in the profile */
+    int64_t ns;              /* negative if unknown */
+    uint32_t target, kernel; /* indexes among the targets, and in the profile */
 };
 
 struct km_linking {
@@ -23,6 +22,7 @@ struct km_linking {
     /* By an operator's tag: its dims, types, strides and values, each ending in a NUL. */
     const struct km_index *arguments;
     struct km_calls *calls;
+    const struct km_target *targets;
 };
 
 /* Adds the operators to the profile, unless no launch has one. It reorders the links. */

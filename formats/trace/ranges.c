@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/sort.h"
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_correlation(const void *left, const void *right)
@@ -79,13 +81,8 @@ static struct km_call call_of(struct sweep *sweep, const struct km_host_event *e
 static void merge_calls(struct km_calls *calls)
 {
     struct km_call *items = calls->items;
-    size_t kept = 1;
-    while (kept < calls->count && by_correlation(&items[kept - 1], &items[kept]) < 0)
-        kept++;
-    if (kept >= calls->count)
-        return;
-    qsort(items, calls->count, sizeof *items, by_correlation);
-    kept = 0;
+    size_t kept = 0;
+    km_sort(items, calls->count, sizeof *items, by_correlation);
     for (size_t i = 0; i < calls->count; i++) {
         if (!kept || by_correlation(&items[kept - 1], &items[i]) != 0)
             items[kept++] = items[i];

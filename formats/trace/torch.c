@@ -19,7 +19,6 @@ struct shape {
     int grid[3], block[3];
     int registers, shared, device;
     int activity;
-    double copied_bytes;
 };
 
 struct launch {
@@ -129,7 +128,6 @@ static void add_transfer(struct reader *reader, event *object)
     const struct shape shape = {
         .device = km_trace_whole(object, KM_KEY_DEVICE, km_trace_whole(object, KM_KEY_PROCESS, 0)),
         .activity = (int)km_transfer_activity(kinds[i].direction, strstr(name, "Pageable")),
-        .copied_bytes = bytes >= 0 && kinds[i].direction != KM_MEMSET ? bytes : 0,
     };
     km_profile_add_transfer(reader->profile, kinds[i].direction, bytes >= 0 ? bytes : NAN,
                             seconds >= 0 ? seconds : NAN);
@@ -264,18 +262,11 @@ static void visit(void *context, event *object)
 
 /* Adding it all to the profile */
 
-/* A shape, as the profile and the recording take it. */
-struct prepared {
-    struct km_target target;
-    size_t lane;
-};
-
-static struct prepared prepare(struct reader *reader, const void *key, int *devices)
+static struct km_target prepare(struct reader *reader, const void *key, int *devices)
 {
     const struct shape *shape = memcpy(&(struct shape){0}, key, sizeof *shape);
-    struct prepared made = {
-        {km_blank_record(), (enum km_activity)shape->activity, shape->copied_bytes}};
-    struct km_record *record = &made.target.record;
+    struct km_target made = {km_blank_record(), (enum km_activity)shape->activity};
+    struct km_record *record = &made.record;
     const int id = shape->device < MOST_GPUS ? shape->device : MOST_GPUS;
     char process[32];
     snprintf(process, sizeof process, "GPU %d", shape->device);
@@ -297,46 +288,48 @@ static struct prepared prepare(struct reader *reader, const void *key, int *devi
 }
 
 static struct km_link add_to_profile(struct reader *reader, const struct launch *launch,
-                                     struct prepared *as)
+                                     struct km_target *as)
 {
-    struct km_link link = {km_calls_find(&reader->calls, 0, launch->correlation), &as->target,
-                           launch->ns};
+    struct km_link link = {km_calls_find(&reader->calls, 0, launch->correlation), launch->ns,
+                           launch->shape};
     const double seconds = launch->ns < 0 ? NAN : (double)launch->ns / 1e9;
-    struct km_record *record = &as->target.record;
+    struct km_record *record = &as->record;
     if (!record->name) {
-        km_recording_add(&reader->recording, as->lane, as->target.activity, launch->start, seconds);
+        km_recording_add(&reader->recording, as->lane, as->activity, launch->start, seconds);
         return link;
     }
     record->seconds = seconds;
     record->range = link.call->path;
     const struct km_kernel *kernel = km_profile_add_launch(reader->profile, record);
     km_recording_add_kernel(&reader->recording, as->lane, kernel, launch->start, seconds);
-    link.kernel = (size_t)(kernel - reader->profile->kernels);
+    link.kernel = (uint32_t)(kernel - reader->profile->kernels);
     return link;
 }
 
 static void add_launches(struct reader *reader)
 {
     int devices[MOST_GPUS + 1] = {0}; /* the index in the profile plus one, by id */
-    struct prepared *shapes = km_alloc(reader->shapes.count, sizeof *shapes);
-    struct km_link *links = km_alloc(reader->launch_count, sizeof *links);
+    struct km_target *shapes = km_alloc(reader->shapes.count, sizeof *shapes);
     for (size_t i = 0; i < reader->shapes.count; i++)
         shapes[i] = prepare(reader, km_index_key(&reader->shapes, i), devices);
-    for (size_t i = 0; i < reader->launch_count; i++)
-        links[i] = add_to_profile(reader, &reader->launches[i], &shapes[reader->launches[i].shape]);
-    free(reader->launches);
-    reader->launches = NULL;
+    /* Each link takes the place of its launch. */
+    _Static_assert(sizeof(struct km_link) == sizeof(struct launch), "one array holds both");
+    for (size_t i = 0; i < reader->launch_count; i++) {
+        const struct launch launch = reader->launches[i];
+        const struct km_link link = add_to_profile(reader, &launch, &shapes[launch.shape]);
+        memcpy(&reader->launches[i], &link, sizeof link);
+    }
+    km_recording_finish(&reader->recording, reader->profile);
     km_link_operators(&(struct km_linking){reader->profile, &reader->recording.host,
-                                           &reader->arguments, &reader->calls},
-                      links, reader->launch_count);
+                                           &reader->arguments, &reader->calls, shapes},
+                      (struct km_link *)reader->launches, reader->launch_count);
     for (size_t i = 0; i < reader->counted_count; i++) {
-        struct km_record record = prepare(reader, &reader->counted[i].shape, devices).target.record;
+        struct km_record record = prepare(reader, &reader->counted[i].shape, devices).record;
         record.metrics = reader->counted[i].metrics;
         record.metric_count = reader->counted[i].metric_count;
         km_profile_add_launch(reader->profile, &record);
     }
     free(shapes);
-    free(links);
 }
 
 static bool conclude(struct reader *reader, const struct km_input *input, bool cut,
@@ -351,7 +344,6 @@ static bool conclude(struct reader *reader, const struct km_input *input, bool c
     if (!km_calls_resolve(&reader->recording.host, reader->profile, &reader->calls, error))
         return false;
     add_launches(reader);
-    km_recording_finish(&reader->recording, reader->profile);
     if (cut && !input->damage)
         km_profile_add_gap(reader->profile, "%s is cut; its %zu whole launch%s shown", input->name,
                            count, count == 1 ? " is" : "es are");

@@ -45,7 +45,7 @@ void km_operator_add_kernel(struct km_operators *operators, struct km_operator *
         KM_APPEND(op->kernels, op->kernel_count)->kernel = launched.kernel;
     }
     op->kernels[operators->places[number]].launches += launched.launches;
-    op->kernels[operators->places[number]].seconds += launched.seconds;
+    op->kernels[operators->places[number]].ns += launched.ns;
 }
 
 void km_operators_free(struct km_operators *operators)

@@ -19,7 +19,7 @@ struct km_arguments {
 struct km_operator_kernel {
     size_t kernel; /* an index into the profile's kernels */
     size_t launches;
-    double seconds;
+    double ns;
 };
 
 struct km_operator {
@@ -29,8 +29,7 @@ struct km_operator {
      */
     struct km_kernel calls;
     struct km_arguments arguments;
-    bool crosses_bus;    /* it copied to or from the host or another GPU */
-    double copied_bytes; /* by the copies of all its calls */
+    bool crosses_bus; /* it copied to or from the host or another GPU */
     struct km_operator_kernel *kernels;
     size_t kernel_count;
 };

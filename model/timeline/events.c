@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/sort.h"
+
 uint32_t km_host_name(struct km_host *host, const char *name, size_t size)
 {
     return (uint32_t)(km_index_add(&host->names, name, size) % KM_MOST_HOST_NAMES);
@@ -60,8 +62,8 @@ static int outermost_first(const void *left, const void *right)
 
 void km_host_sort(struct km_host *host)
 {
-    if (host->count && !host->sorted)
-        qsort(host->events, host->count, sizeof *host->events, outermost_first);
+    if (!host->sorted)
+        km_sort(host->events, host->count, sizeof *host->events, outermost_first);
     host->sorted = true;
 }
 

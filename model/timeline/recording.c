@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/timeline/causes.h"
+#include "support/sort.h"
 
 size_t km_recording_lane(struct km_recording *recording, const char *name, int rank, int device,
                          uint32_t process)
@@ -120,15 +121,6 @@ static int earliest_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void sort_lane(struct km_lane *lane)
-{
-    for (size_t i = 1; i < lane->event_count; i++)
-        if (lane->events[i].start < lane->events[i - 1].start) {
-            qsort(lane->events, lane->event_count, sizeof *lane->events, earliest_first);
-            return;
-        }
-}
-
 static void sum_up(const struct sweep *sweep, struct km_timeline *timeline)
 {
     timeline->span = (double)sweep->span / 1e9;
@@ -147,7 +139,7 @@ static void sum_up(const struct sweep *sweep, struct km_timeline *timeline)
 static void finish_lane(struct km_lane *lane, struct km_host *host, struct km_profile *profile)
 {
     struct sweep sweep = {0};
-    sort_lane(lane);
+    km_sort(lane->events, lane->event_count, sizeof *lane->events, earliest_first);
     sweep_lane(lane, &sweep);
     struct km_timeline *timeline = KM_APPEND(profile->timelines, profile->timeline_count);
     timeline->name = km_profile_text(profile, lane->name);
@@ -159,6 +151,8 @@ static void finish_lane(struct km_lane *lane, struct km_host *host, struct km_pr
     sum_up(&sweep, timeline);
     km_explain_gaps(lane, host, sweep.gaps, sweep.gap_count, profile, timeline);
     free(sweep.gaps);
+    free(lane->events);
+    *lane = (struct km_lane){.processes = lane->processes};
 }
 
 void km_recording_finish(struct km_recording *recording, struct km_profile *profile)

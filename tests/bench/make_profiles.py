@@ -8,7 +8,7 @@ from pathlib import Path
 
 SHAPES = 200
 LAUNCHES_PER_STEP = 5000
-TRACE_BYTES_PER_LAUNCH = 1830  # about; for choosing a count by size
+TRACE_BYTES_PER_LAUNCH = 2240  # about; for choosing a count by size
 
 # Section, label, name, unit and value, as in ncu's default set.
 METRICS = [
@@ -85,7 +85,9 @@ def launch_events(launch: int) -> str:
     "ts": {time + 1}, "dur": 40,
     "args": {{
       "External id": {launch}, "Sequence number": {launch}, "Fwd thread id": 0,
-      "Input Dims": [[64, 256, 56, 56], [64, 256, 56, 56], []], "Ev Idx": {launch}
+      "Concrete Inputs": ["", "", "1"], "Input type": ["float", "float", "Scalar"],
+      "Input Strides": [[802816, 3136, 56, 1], [802816, 3136, 56, 1], []],
+      "Input Dims": [[{1 + launch % 8}, 256, 56, 56], [1, 256, 56, 56], []], "Ev Idx": {launch}
     }}
   }},
 """

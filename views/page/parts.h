@@ -26,6 +26,7 @@ void put_blocks(const struct page *page, void (*add)(struct document *, const st
 void put_meter(const struct page *page, double share);
 
 void put_kernel_table(const struct page *page, const struct table *table);
+void put_timeline(const struct page *page);
 void put_chart(const struct page *page);
 void put_checks(const struct page *page, const struct km_check *checks, size_t count, bool named);
 void put_memory(const struct page *page, const struct km_result *kernel);

@@ -5,7 +5,7 @@
 #include "views/render/render.h"
 
 /* Spare columns go before names get shorter than GOOD_NAME. */
-enum { GAP = COLUMN_GAP, GOOD_NAME = 26, LEAST_NAME = 12, LEAST_PROSE = 28 };
+enum { GAP = COLUMN_GAP, GOOD_NAME = 26, GOOD_LONG_NAME = 42, LEAST_NAME = 12, LEAST_PROSE = 28 };
 
 static int least_width(const struct column *column, int width, int names)
 {
@@ -31,7 +31,9 @@ static void drop_spare_columns(struct layout *layout, int *widths, int room)
         int needed = -GAP;
         size_t sparest = 0;
         for (size_t column = 0; column < layout->count; column++) {
-            needed += GAP + least_width(layout_column(layout, column), widths[column], GOOD_NAME);
+            const struct column *its = layout_column(layout, column);
+            needed += GAP + least_width(its, widths[column],
+                                        its->flags & COLUMN_LONG ? GOOD_LONG_NAME : GOOD_NAME);
             if (layout_column(layout, column)->spare > layout_column(layout, sparest)->spare)
                 sparest = column;
         }

@@ -8,6 +8,7 @@
 #include "formats/occ/source.h"
 #include "views/render/render.h"
 #include "views/render/results.h"
+#include "views/render/timeline.h"
 
 static void write_words(struct km_json *json, const char *key, const char *text)
 {
@@ -133,6 +134,7 @@ static void write_analysis(struct km_json *json, const struct km_analysis *analy
     for (size_t i = 0; i < analysis->count; i++)
         write_kernel(json, &analysis->results[i], raw);
     km_json_end_array(json);
+    write_timelines(json, analysis);
 }
 
 void render_json(const struct rendering *rendering)

@@ -1,0 +1,63 @@
+#include "analysis/rules/rules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/ini.h"
+#include "support/text.h"
+
+/* `name` is NULL unless the entry is the first of its section. */
+static bool add_to_operator(struct km_rules *rules, const char *name,
+                            const struct km_ini_entry *entry, struct km_error *error)
+{
+    if (name)
+        *KM_APPEND(rules->operators, rules->operator_count) = (struct km_operator_rule){
+            km_arena_format(&rules->evaluator.arena, "%s", name), .precision = KM_UNKNOWN};
+    return km_operator_rule_set(&rules->operators[rules->operator_count - 1], &rules->evaluator,
+                                entry->name, entry->value, error);
+}
+
+static const struct {
+    const char *kind;
+    bool (*add)(struct km_rules *rules, const char *name, const struct km_ini_entry *entry,
+                struct km_error *error);
+} sections[] = {{"operator ", add_to_operator}};
+
+static bool add_entry(struct km_rules *rules, const struct km_ini_entry *entry, bool first,
+                      struct km_error *error)
+{
+    for (size_t i = 0; i < KM_COUNT(sections); i++)
+        if (km_text_starts(entry->section, sections[i].kind)) {
+            const char *name = entry->section + strlen(sections[i].kind);
+            return sections[i].add(rules, first ? name + strspn(name, " ") : NULL, entry, error);
+        }
+    return km_fail(error, "it is not in a section such as [operator mylib::fused_mlp]");
+}
+
+bool km_rules_read(struct km_rules *rules, const char *path, struct km_error *error)
+{
+    struct km_ini ini = {0};
+    bool ok = km_ini_read(path, &ini, error);
+    for (size_t i = 0; ok && i < ini.count; i++) {
+        const struct km_ini_entry *entry = &ini.entries[i];
+        ok = add_entry(rules, entry, !i || !km_text_equal(entry->section, entry[-1].section),
+                       error) ||
+             km_fail_at(error, "%s: line %d: %s", path, entry->line, entry->name);
+    }
+    km_ini_free(&ini);
+    return ok;
+}
+
+const struct km_operator_rule *km_rules_operator(const struct km_rules *rules, const char *name)
+{
+    for (size_t i = rules && name ? rules->operator_count : 0; i-- > 0;)
+        if (strcasecmp(rules->operators[i].name, name) == 0)
+            return &rules->operators[i];
+    return NULL;
+}
+
+void km_rules_free(struct km_rules *rules)
+{
+    free(rules->operators);
+    km_evaluator_free(&rules->evaluator);
+}
