@@ -1,6 +1,10 @@
 #include "views/caveats.h"
 
+#include <string.h>
+
 #include "model/device.h"
+#include "model/metrics/registry.h"
+#include "model/roofline/roofline.h"
 #include "views/describe.h"
 
 struct span {
@@ -10,7 +14,7 @@ struct span {
 static const char *describe_clock(struct document *document, const char *unit, struct span hz,
                                   double nominal)
 {
-    if (isnan(hz.low))
+    if (!km_known(hz.low))
         return "";
     const char *low =
         hz.high > 1.02 * hz.low ? document_text(document, "%.0f to ", hz.low / 1e6) : "";
@@ -19,101 +23,148 @@ static const char *describe_clock(struct document *document, const char *unit, s
     return document_text(document, ", %s at %s%.0f MHz%s", unit, low, hz.high / 1e6, rated);
 }
 
+static void widen(struct span *span, double hz)
+{
+    *span = (struct span){fmin(span->low, hz), fmax(span->high, hz)};
+}
+
+static void say_device(struct document *document, const struct km_view *view, int index)
+{
+    const struct km_device *device = &view->analysis->devices[index];
+    /* By whether the launches were long enough to give their clocks reliably. */
+    struct span sm[] = {{NAN, NAN}, {NAN, NAN}};
+    struct span dram[] = {{NAN, NAN}, {NAN, NAN}};
+    double launches = 0;
+    double seconds = NAN;
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        if (kernel->facts->device != index)
+            continue;
+        launches += (double)kernel->facts->launches;
+        if (!kernel->roofline)
+            continue;
+        const struct km_work *work = &kernel->roofline->work;
+        widen(&sm[work->seconds >= KM_RELIABLE_SECONDS], work->sm_hz);
+        widen(&dram[work->seconds >= KM_RELIABLE_SECONDS], work->dram_hz);
+        seconds = kernel->seconds.launches ? km_or_zero(seconds) + kernel->seconds.total : seconds;
+    }
+    if (launches > 0)
+        document_say(document, BLOCK_LINE, "%s: %.0f launch%s%s%s%s%s",
+                     describe_device(document, device), launches, launches == 1 ? "" : "es",
+                     km_known(seconds) ? " in " : "",
+                     km_known(seconds) ? km_show(seconds, KM_UNIT_SECONDS).text : "",
+                     describe_clock(document, "SMs", sm[km_known(sm[1].low)], device->sm_hz),
+                     describe_clock(document, "DRAM", dram[km_known(dram[1].low)], device->dram_hz));
+}
+
 void say_clocks(struct document *document, const struct km_view *view)
 {
-    for (int index = 0; index < (int)view->analysis->device_count; index++) {
-        const struct km_device *device = &view->analysis->devices[index];
-        struct span sm = {NAN, NAN};
-        struct span dram = {NAN, NAN};
-        double launches = 0;
-        double seconds = NAN;
-        for (size_t i = 0; i < view->count; i++) {
-            const struct km_result *kernel = view->groups[i].kernel;
-            if (kernel->facts->device != index)
-                continue;
-            launches += (double)kernel->facts->launches;
-            if (!kernel->roofline)
-                continue;
-            const struct km_work *work = &kernel->roofline->work;
-            sm = (struct span){fmin(sm.low, work->sm_hz), fmax(sm.high, work->sm_hz)};
-            dram = (struct span){fmin(dram.low, work->dram_hz), fmax(dram.high, work->dram_hz)};
-            seconds = kernel->seconds.launches ? fmax(seconds, 0) + kernel->seconds.total : seconds;
-        }
-        if (launches > 0)
-            document_say(document, BLOCK_LINE, "%s: %.0f launch%s%s%s%s%s",
-                         describe_device(document, device), launches, launches == 1 ? "" : "es",
-                         isnan(seconds) ? "" : " in ",
-                         isnan(seconds) ? "" : km_show(seconds, KM_UNIT_SECONDS).text,
-                         describe_clock(document, "SMs", sm, device->sm_hz),
-                         describe_clock(document, "DRAM", dram, device->dram_hz));
-    }
+    for (int index = 0; index < (int)view->analysis->device_count; index++)
+        say_device(document, view, index);
 }
 
 enum caveat {
     NO_COUNTS,
     NO_FLOPS,
     NO_BYTES,
+    NO_SYSTEM_BYTES,
     SOME_FLOPS,
+    FP16_CONSTANTS,
     NO_TIME,
     NO_PEAK,
     NO_SUCH_UNIT,
     NO_VERDICT,
     NOMINAL_CLOCK,
+    OWN_SMS,
+    UNLIKE_COUNTED,
     MIXED,
     CACHED,
     ABOVE_ROOF,
     CAVEATS
 };
 
-static const struct km_caveat caveats[CAVEATS] = {
+/* A text has a %s for each of its quantities, which stands for the metric that gives it. */
+static const struct {
+    const char *code, *text;
+    enum km_quantity quantities[2];
+} caveats[CAVEATS] = {
     [NO_COUNTS] = {"no_counts", "no FLOPs or bytes were counted."},
     [NO_FLOPS] = {"no_flops", "no FLOPs were counted."},
-    [NO_BYTES] = {"no_bytes", "no DRAM bytes were counted."},
-    [SOME_FLOPS] =
-        {"some_flops",
-         "some kinds of FLOPs (FP16, tensor or other) have no count, so there may be more."},
-    [NO_TIME] = {"no_time", "no time was recorded. Add gpu__time_duration.sum to ncu's metrics."},
+    [NO_BYTES] = {"no_bytes", "no DRAM bytes were counted. Add %s to ncu's metrics.", {KM_Q_DRAM}},
+    [NO_SYSTEM_BYTES] = {"no_bytes",
+                         "no DRAM bytes were counted. This GPU has no DRAM counters, so add %s "
+                         "and %s to ncu's metrics.",
+                         {KM_Q_SYSTEM_READ, KM_Q_SYSTEM_WRITE}},
+    [SOME_FLOPS] = {"some_flops", "some kinds of FLOPs (FP16, tensor or other) have no count, so there may be more."},
+    [FP16_CONSTANTS] = {"fp16_constants",
+                        "FP16 multiply-adds are left out, since the compiler also loads constants "
+                        "with them. If some are real there are more FLOPs; a report of `ncu --set full` tells them apart."},
+    [NO_TIME] = {"no_time", "no time was recorded. Add %s to ncu's metrics.", {KM_Q_NANOSECONDS}},
     [NO_PEAK] = {"no_peak", "a peak of this GPU is unknown."},
     [NO_SUCH_UNIT] = {"no_such_unit", "this GPU has no peak for that precision"},
-    [NO_VERDICT] =
-        {"no_verdict",
-         "no roof is near, and it takes counters to tell latency from another busy unit."},
-    [NOMINAL_CLOCK] = {"nominal_clock",
-                       "no clock was measured, so the roofs are those of the nominal clocks."},
-    [MIXED] =
-        {"mixed",
-         "launches did different work or took very different times, so the figures are a mix."},
+    [NO_VERDICT] = {"no_verdict", "nothing that was counted is near its peak, and it takes more counters to tell latency from another busy unit."},
+    [NOMINAL_CLOCK] = {"nominal_clock", "no clock was measured, so the roofs are those of the nominal clocks."},
+    [OWN_SMS] = {"own_sms", "only some of the GPU's SMs were given to the launch, and its waves and compute roofs are those of these SMs."},
+    [UNLIKE_COUNTED] = {"unlike_counted", "most of the time went to launches unlike the counted ones, and the figures say nothing of those."},
+    [MIXED] = {"mixed", "launches did different work or took very different times, so the figures are a mix."},
     [CACHED] = {"cached", "the data stayed in L2, so its traffic says more than DRAM's."},
     [ABOVE_ROOF] = {"above_roof", "the point lies above its roof."},
 };
 
-static bool applies(const struct km_result *kernel, const void *caveat)
+/* Bit `1 << caveat` for each that applies. */
+static unsigned caveats_of(const struct km_result *kernel)
 {
     const struct km_roofline *r = kernel->roofline;
-    if (!r)
-        return false;
-    const bool has_flops = km_known(r->work.all_flops.value);
-    const bool has_bytes = !isnan(r->work.bytes[KM_DRAM].value);
-    const bool lacks_compute_roof =
-        r->work.all_flops.value > 0 && isnan(r->roofs.flops[r->precision]);
-    const bool lacks_unit =
-        lacks_compute_roof && kernel->facts->typed && !isnan(r->roofs.flops[KM_FP32]);
+    const struct km_kernel *facts = kernel->facts;
+    /* The reader has told of a launch that the profiler failed on. */
+    if (!r || (!facts->typed && !facts->launch.block[0] && !kernel->seconds.launches && !facts->sample_count))
+        return 0;
+    const struct km_work *work = &r->work;
+    const bool has_flops = km_known(work->all_flops.value);
+    const bool has_bytes = km_known(work->bytes[KM_DRAM].value);
+    const bool lacks_bytes = has_flops && !has_bytes && !facts->typed;
+    const bool has_dram = !lacks_bytes || km_metric_exists(KM_Q_DRAM, kernel->gpu->compute_capability);
+    const bool lacks_roof = work->all_flops.value > 0 && !km_known(r->roofs.flops[r->precision]);
+    const bool lacks_unit = lacks_roof && facts->typed && km_known(r->roofs.flops[KM_FP32]);
+    const bool constants = work->flops[KM_FP16].origin == KM_DERIVED && work->flops[KM_FP16].side;
     const bool all[CAVEATS] = {
         [NO_COUNTS] = !has_flops && !has_bytes,
-        [NO_FLOPS] = !has_flops && has_bytes && !kernel->facts->typed,
-        [NO_BYTES] = has_flops && !has_bytes && !kernel->facts->typed,
-        [SOME_FLOPS] = has_flops && km_may_be_more(r->work.all_flops),
-        [NO_TIME] = !kernel->seconds.launches && isnan(r->work.seconds) && !kernel->facts->typed,
-        [NO_PEAK] = (lacks_compute_roof && !lacks_unit) ||
-                    (has_bytes && isnan(r->roofs.bandwidth[KM_DRAM])),
+        [NO_FLOPS] = !has_flops && has_bytes && !facts->typed,
+        [NO_BYTES] = lacks_bytes && has_dram,
+        [NO_SYSTEM_BYTES] = lacks_bytes && !has_dram,
+        [SOME_FLOPS] = has_flops && work->all_flops.side && !constants,
+        [FP16_CONSTANTS] = constants,
+        [NO_TIME] = !kernel->seconds.launches && !km_known(work->seconds) && !facts->typed,
+        [NO_PEAK] = (lacks_roof && !lacks_unit) || (has_bytes && !km_known(r->roofs.bandwidth[KM_DRAM])),
         [NO_SUCH_UNIT] = lacks_unit,
-        [NO_VERDICT] = r->bound == KM_BOUND_UNKNOWN && !isnan(r->fraction_of_roof.value),
-        [NOMINAL_CLOCK] = r->nominal_clock && !isnan(r->least_seconds.value),
-        [MIXED] = r->mixed,
+        [NO_VERDICT] = r->bound == KM_BOUND_UNKNOWN && km_known(r->utilisation.value),
+        [NOMINAL_CLOCK] = r->nominal_clock && km_known(r->least_seconds.value),
+        [OWN_SMS] = false,
+        [UNLIKE_COUNTED] = r->spoken_for < 0.5,
+        [MIXED] = r->mixed && r->spoken_for >= 0.5,
         [CACHED] = r->cached,
-        [ABOVE_ROOF] = r->fraction_of_roof.value > 1.05,
+        [ABOVE_ROOF] = km_exceeds(r->fraction_of_roof, 1.05) == KM_YES,
     };
-    return all[*(const enum caveat *)caveat];
+    unsigned bits = 0;
+    for (int caveat = 0; caveat < CAVEATS; caveat++)
+        bits |= (unsigned)all[caveat] << caveat;
+    return bits;
+}
+
+static bool applies(const struct km_result *kernel, const void *caveat)
+{
+    return caveats_of(kernel) >> *(const enum caveat *)caveat & 1;
+}
+
+static const char *text_of(struct document *document, enum caveat caveat)
+{
+    const char *text = caveats[caveat].text;
+    for (size_t i = 0; i < KM_COUNT(caveats->quantities) && caveats[caveat].quantities[i]; i++) {
+        const char *gap = strstr(text, "%s");
+        text = document_text(document, "%.*s%s%s", (int)(gap - text), text,
+                             km_metric_spell(caveats[caveat].quantities[i], KM_FORM_SUM, 0).text, gap + 2);
+    }
+    return text;
 }
 
 /* A live run counts a few launches of each kernel, with the caches as the program left them. */
@@ -127,14 +178,15 @@ static void say_coverage(struct document *document, const struct km_view *view)
         const struct km_source *source = &view->analysis->profile->sources[kernel->facts->source];
         if (!kernel->facts->sample_count)
             continue;
-        counted += fmax(kernel->seconds.total, 0);
+        counted += km_or_zero(kernel->seconds.total) * kernel->roofline->spoken_for;
         sampled |= source->timing == KM_TIMING_TRACE;
         cache = source->cache > cache ? source->cache : cache;
     }
     if (sampled)
         document_record(document, LIST_CAVEATS, "coverage", NULL,
-                        "Kernels with counts make up %s of GPU time.",
-                        km_show(counted / view->seconds, KM_UNIT_PERCENT).text);
+                        "The counted launches and those like them make up %s of GPU time.",
+                        counted < 1e-3 * view->seconds
+ ? document_text(document, "%.2g%%", 100 * counted / view->seconds) : km_show(counted / view->seconds, KM_UNIT_PERCENT).text);
     if (cache)
         document_record(document, LIST_CAVEATS, "caches", NULL, "%s",
                         cache == KM_CACHE_WARM ? "Caches were warm."
@@ -144,6 +196,10 @@ static void say_coverage(struct document *document, const struct km_view *view)
 void say_caveats(struct document *document, const struct km_view *view)
 {
     say_coverage(document, view);
+    unsigned any = 0;
+    for (size_t i = 0; i < view->count; i++)
+        any |= caveats_of(view->groups[i].kernel);
     for (enum caveat caveat = 0; caveat < CAVEATS; caveat++)
-        note_kernels(document, view, applies, &caveat, caveats[caveat].code, caveats[caveat].text);
+        if (any >> caveat & 1)
+            note_kernels(document, view, applies, &caveat, caveats[caveat].code, text_of(document, caveat));
 }

@@ -10,20 +10,6 @@ static double counted(const struct km_subject *s, int quantity)
     return km_read(&s->typical, quantity);
 }
 
-static double sum_of(const struct km_subject *s, int first, int last)
-{
-    double sum = 0;
-    for (int quantity = first; quantity <= last; quantity++)
-        sum += km_or_zero(counted(s, quantity));
-    return sum;
-}
-
-/* The bytes that the SMs moved to and from global and local memory, by every path. */
-static double all_traffic(const struct km_subject *s)
-{
-    return sum_of(s, KM_Q_GLOBAL_LOADS, KM_Q_LOCAL_STORES);
-}
-
 static bool uses_tensor_cores(const struct km_subject *s)
 {
     return s->roofline->precision >= KM_TENSOR_FP64;
@@ -32,16 +18,15 @@ static bool uses_tensor_cores(const struct km_subject *s)
 double km_rule_uncoalesced(const struct km_subject *s, struct km_finding *finding)
 {
     const double needed = counted(s, KM_Q_SECTORS_NEEDED);
-    const double global = km_positive(sum_of(s, KM_Q_GLOBAL_LOADS, KM_Q_GLOBAL_REDUCTIONS));
-    const double waste = (1 - needed) * km_either(global / all_traffic(s), 1);
+    const double waste = km_either(counted(s, KM_Q_WASTED_SHARE), 1 - needed);
     if (!(needed > 0 && waste > 0.25))
         return 0;
     /* A level is relieved only of what it moves beyond the bytes that are needed. */
-    const double needed_bytes = km_positive(all_traffic(s)) * (1 - waste);
-    const double l2_left =
-        fmin(1, needed_bytes / (counted(s, KM_Q_L2_READ) + counted(s, KM_Q_L2_WRITE)));
-    const double dram_left = fmin(1, needed_bytes / s->roofline->work.bytes[KM_DRAM].value);
-    const bool reaches_l2 = !(needed_bytes >= counted(s, KM_Q_L2_READ) + counted(s, KM_Q_L2_WRITE));
+    const double needed_bytes = counted(s, KM_Q_TRAFFIC) * (1 - waste);
+    const double l2_left = needed_bytes / (counted(s, KM_Q_L2_READ) + counted(s, KM_Q_L2_WRITE));
+    const double dram_left = needed_bytes / s->roofline->work.bytes[KM_DRAM].value;
+    const double left = l2_left >= 1 ? fmax(s->dram, s->l2) /* L1 absorbs the waste */
+                                     : fmax(s->dram * fmin(1, dram_left), s->l2 * l2_left);
     finding->evidence =
         km_findings_text(s->findings, "global accesses touch %.1f times the sectors that they need",
                          km_cite(finding, "sectors_per_needed", 1 / needed));
@@ -51,8 +36,6 @@ double km_rule_uncoalesced(const struct km_subject *s, struct km_finding *findin
                             "feed the tensor cores from there."
                           : "Let neighbouring threads touch neighbouring addresses: use a "
                             "structure of arrays, or stage the data in shared memory.";
-    const double left = reaches_l2 ? fmax(s->dram * dram_left, l2_left < 1 ? s->l2 * l2_left : 0)
-                                   : fmax(s->dram, s->l2);
     return km_gain_within(waste * fmax(fmax(s->l1, s->l2), s->dram), fmax(left, s->arithmetic));
 }
 
@@ -100,8 +83,8 @@ double km_rule_bank_conflicts(const struct km_subject *s, struct km_finding *fin
 
 double km_rule_local_memory(const struct km_subject *s, struct km_finding *finding)
 {
-    const double share = counted(s, KM_Q_LOCAL_BYTES) / all_traffic(s);
-    if (!(share > 0.2) || !km_known(counted(s, KM_Q_GLOBAL_LOADS)))
+    const double share = counted(s, KM_Q_LOCAL_SHARE);
+    if (!(share > 0.2))
         return 0;
     finding->evidence = km_findings_text(s->findings, "%s of the SMs' traffic is local memory",
                                          KM_PERCENT(km_cite(finding, "share_of_traffic", share)));

@@ -4,12 +4,9 @@
 #include "model/occupancy/advice.h"
 #include "model/roofline/roofline.h"
 
-/* About what an empty kernel takes. */
-#define OVERHEAD_SECONDS 2e-6
-
 double km_launch_overhead(const struct km_subject *s)
 {
-    return km_or_zero(OVERHEAD_SECONDS / s->roofline->work.seconds);
+    return km_or_zero(KM_OVERHEAD_SECONDS / s->roofline->work.seconds);
 }
 
 static const char *plural(double count)
@@ -33,7 +30,7 @@ double km_rule_small_grid(const struct km_subject *s, struct km_finding *finding
         km_findings_text(s->findings, "it has %.0f block%s for %d SMs", grid, plural(grid), sms);
     if (starved)
         finding->evidence =
-            km_findings_text(s->findings, "%s, %s of those that the GPU holds at once",
+            km_findings_text(s->findings, "%s, which is %s of the blocks that the GPU holds at once",
                              finding->evidence, KM_PERCENT(km_cite(finding, "waves", fill)));
     finding->advice =
         "Split the work over more blocks, batch it, or run other kernels beside it in streams.";
@@ -121,6 +118,12 @@ static const char *cure_for_occupancy(const struct km_subject *s, double *occupa
     struct km_advice advice;
     if (!km_advise(s->kernel, sm, &advice))
         return NULL;
+    const bool has_local = km_read(&s->typical, KM_Q_LOCAL_BYTES) > 0;
+    /* It is short of registers already. */
+    if (has_local && advice.block.registers == KM_MAX_THREAD_REGISTERS)
+        return NULL;
+    const char *risk = has_local ? " It uses local memory already, and fewer registers may add spills."
+                                 : " The compiler may pay for fewer registers with spills.";
     struct km_block lean = advice.block;
     const char *cure = "";
     if (advice.registers_for_more != KM_UNKNOWN) {
@@ -136,12 +139,10 @@ static const char *cure_for_occupancy(const struct km_subject *s, double *occupa
     }
     *occupancy = *cure ? km_occupancy_of(sm, &lean).theoretical : advice.best_occupancy;
     if (!*cure)
-        return km_findings_text(s->findings, "Blocks of %d threads give %s.", advice.best_threads,
+        return km_findings_text(s->findings, "Use blocks of %d threads, for %s occupancy.", advice.best_threads,
                                 KM_PERCENT(*occupancy));
-    return km_findings_text(s->findings, "At most %s gives %s.%s", cure, KM_PERCENT(*occupancy),
-                            lean.registers < advice.block.registers
-                                ? " The compiler may pay for fewer registers with spills."
-                                : "");
+    return km_findings_text(s->findings, "Use at most %s, for %s occupancy.%s", cure,
+                            KM_PERCENT(*occupancy), lean.registers < advice.block.registers ? risk : "");
 }
 
 double km_rule_low_occupancy(const struct km_subject *s, struct km_finding *finding)
@@ -176,8 +177,8 @@ double km_rule_short_launches(const struct km_subject *s, struct km_finding *fin
     finding->evidence = km_findings_text(
         s->findings, "it has %.0f launches of %s, and an empty kernel takes about %s", launches,
         km_show(km_cite(finding, "mean_seconds", seconds->mean), KM_UNIT_SECONDS).text,
-        km_show(OVERHEAD_SECONDS, KM_UNIT_SECONDS).text);
+        km_show(KM_OVERHEAD_SECONDS, KM_UNIT_SECONDS).text);
     finding->advice = "Fuse the kernel with its neighbours, or give each launch more work. A CUDA "
                       "graph also shortens the gaps between launches.";
-    return km_gain_within(fmin(0.9, OVERHEAD_SECONDS / seconds->mean), s->busiest);
+    return km_gain_within(fmin(0.9, KM_OVERHEAD_SECONDS / seconds->mean), s->busiest);
 }

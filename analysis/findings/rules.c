@@ -5,6 +5,7 @@
 #include "analysis/findings/code.h"
 #include "analysis/findings/launch.h"
 #include "analysis/source.h"
+#include "model/metrics/stalls.h"
 
 enum { MOST_PER_KERNEL = 3 };
 
@@ -105,20 +106,23 @@ static void ask_for_counters(const struct km_subject *s)
 {
     const struct km_result *kernel = s->kernel;
     const double share = kernel->seconds.total / s->whole_seconds;
-    const bool has_counts = km_known(s->roofline->utilisation.value) || kernel->facts->sample_count;
+    const enum km_bound bound = s->roofline->bound;
+    double stalled;
+    const bool waits = bound == KM_BOUND_LATENCY && !km_leading_stall(&s->typical, &stalled);
     /* A collective waits for other ranks, and would hang if it were replayed. */
-    if (has_counts || kernel->facts->typed || !(share >= LARGE_KERNEL) ||
+    if (!(waits || bound == KM_BOUND_UNKNOWN) || kernel->facts->typed || !(share >= LARGE_KERNEL) ||
         strstr(kernel->facts->name, "nccl"))
         return;
     struct km_finding finding = {"not_counted",
-                                 "A large kernel without counters",
+                                 "Too few counters to say why it is slow",
                                  kernel,
                                  .gain = KM_NO_FIGURE,
                                  .saving = KM_NO_FIGURE,
                                  .needs_counters = true};
     finding.evidence = km_findings_text(s->findings, "it takes %s of the time",
                                         KM_PERCENT(km_cite(&finding, "share", share)));
-    finding.advice = "Its time alone does not say what limits it.";
+    finding.advice = waits ? "No unit is busy, so its warps wait. Count their stalls to see why."
+                           : "Count what it does, since the input does not say what limits it.";
     km_findings_add(s->findings, &finding);
 }
 

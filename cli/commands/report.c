@@ -1,10 +1,8 @@
 #include "cli/command.h"
 #include "cli/message.h"
-#include "views/caveats.h"
 #include "views/render/render.h"
-#include "views/report/findings.h"
+#include "views/report/answer.h"
 #include "views/report/listings.h"
-#include "views/report/summary.h"
 
 static void add_listings(struct session *session, const struct km_view *view,
                          const struct km_view *shapes)
@@ -40,14 +38,8 @@ static int run(struct session *session)
     const struct km_view shapes = km_grouping_mixes_shapes(grouping)
                                       ? km_view_by_stake(&session->analysis, KM_BY_SHAPE)
                                       : view;
-    if (!as_page) {
-        say_clocks(document, &view);
-        add_summary(document, &view);
-        add_transfers(document, &view);
-        say_caveats(document, &view);
-    }
-    if (!as_page && options->output.format != FORMAT_CSV)
-        add_findings(document, &shapes);
+    if (!as_page)
+        describe_report(document, &view, &shapes, options->output.format == FORMAT_TEXT);
     add_listings(session, &view, &shapes);
     const int status = session_show(session, as_page ? &view : NULL, STATUS_DONE);
     return session_drawn(session, chart_times(&options->chart, &view, &session->error), status);

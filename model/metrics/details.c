@@ -53,6 +53,7 @@ static const struct row traffic[] = {
     {"TMA loads", KM_Q_TMA_LOADS, KM_UNIT_BYTES, "Bulk copies from global to shared memory"},
     {"TMA stores", KM_Q_TMA_STORES, KM_UNIT_BYTES, "Bulk copies from shared to global memory"},
     {"Local memory", KM_Q_LOCAL_BYTES, KM_UNIT_BYTES, "Loads and stores of spilled registers and of arrays on the stack"},
+    {"Local share", KM_Q_LOCAL_SHARE, KM_UNIT_PERCENT, "Of the traffic of all loads, stores, atomics, textures and TMA"},
     {"L1 hit rate", KM_Q_L1_HITS, KM_UNIT_PERCENT, "The share of sectors found in L1"},
     {"L2 to L1", KM_Q_L2_READ, KM_UNIT_BYTES, "Bytes that L1 read from L2"},
     {"L1 to L2", KM_Q_L2_WRITE, KM_UNIT_BYTES, "Bytes that L1 wrote to L2"},
@@ -67,6 +68,7 @@ static const struct row patterns[] = {
     {"Sectors per load", KM_Q_SECTORS_PER_LOAD, KM_UNIT_NUMBER, "Per warp request; 4 is ideal for 4-byte values, 8 for 8-byte ones"},
     {"Sectors per store", KM_Q_SECTORS_PER_STORE, KM_UNIT_NUMBER, "Per warp request, as for loads"},
     {"Sectors needed", KM_Q_SECTORS_NEEDED, KM_UNIT_PERCENT, "The share of the sectors of global loads and stores that perfectly coalesced ones would need"},
+    {"Wasted share", KM_Q_WASTED_SHARE, KM_UNIT_PERCENT, "The other sectors, as a share of the traffic by every path"},
     {"Shared-memory passes", KM_Q_WAVEFRONTS, KM_UNIT_COUNT, "Cycles of L1 that shared memory took, over all SMs"},
     {"Bank conflicts", KM_Q_CONFLICTS, KM_UNIT_COUNT, "The passes beyond those that accesses without conflicts would take"},
     {0}};

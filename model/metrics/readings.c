@@ -93,7 +93,7 @@ static double sum_of(const struct km_readings *readings, const unsigned char ter
     return sum;
 }
 
-double km_read(const struct km_readings *readings, int quantity)
+static double by_formula(const struct km_readings *readings, int quantity)
 {
     const struct formula *formula = &formulas[quantity];
     const double direct = by_rows(readings, quantity);
@@ -103,6 +103,28 @@ double km_read(const struct km_readings *readings, int quantity)
                          (sum_of(readings, formula->sum) - sum_of(readings, formula->less)) /
                          (*formula->over ? sum_of(readings, formula->over) : 1);
     return isfinite(value) ? value : direct;
+}
+
+/* A path that was not counted is taken as unused, but not that of plain loads. */
+static double traffic_up_to(const struct km_readings *readings, int last)
+{
+    double sum = by_rows(readings, KM_Q_GLOBAL_LOADS);
+    for (int quantity = KM_Q_GLOBAL_STORES; quantity <= last; quantity++)
+        sum += km_or_zero(by_rows(readings, quantity));
+    return sum;
+}
+
+double km_read(const struct km_readings *readings, int quantity)
+{
+    if (quantity < KM_Q_TRAFFIC || quantity > KM_Q_WASTED_SHARE)
+        return by_formula(readings, quantity);
+    const double traffic = traffic_up_to(readings, KM_Q_LOCAL_STORES);
+    if (quantity == KM_Q_LOCAL_SHARE)
+        return by_formula(readings, KM_Q_LOCAL_BYTES) / traffic;
+    if (quantity == KM_Q_WASTED_SHARE)
+        return (1 - by_formula(readings, KM_Q_SECTORS_NEEDED)) *
+               traffic_up_to(readings, KM_Q_GLOBAL_REDUCTIONS) / traffic;
+    return traffic;
 }
 
 static void read_time(struct km_readings *readings)

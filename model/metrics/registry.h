@@ -106,6 +106,9 @@ enum km_quantity {
     KM_Q_LOCAL_LOADS,
     KM_Q_LOCAL_STORES,
     KM_Q_LOCAL_BYTES,
+    KM_Q_TRAFFIC,      /* all of those: the SMs' global and local accesses, by every path */
+    KM_Q_LOCAL_SHARE,  /* of that traffic */
+    KM_Q_WASTED_SHARE, /* of that traffic, in sectors that coalesced accesses would not need */
     KM_Q_LOAD_REQUESTS,
     KM_Q_STORE_REQUESTS,
     KM_Q_SECTORS_PER_LOAD,

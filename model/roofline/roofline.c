@@ -158,7 +158,9 @@ static enum km_bound find_busiest(struct km_roofline *roofline, enum km_bound bo
         const double share = fmin(busy[units[i].unit], 1);
         if (!km_known(busy[units[i].unit]))
             continue;
-        highest = share <= highest.value ? highest : km_figure(share, KM_STATED);
+        /* Bytes that were derived from a share only repeat it. */
+        if (!(share < highest.value - (highest.origin == KM_DERIVED ? 1e-4 : 0)))
+            highest = km_figure(share, KM_STATED);
         if (!(share <= leader + SAME_SHARE)) {
             leader = share;
             bound = units[i].bound;
@@ -188,9 +190,10 @@ static enum km_bound judge(struct km_roofline *roofline, enum km_bound nearest)
     const bool small = work->seconds < KM_TINY_SECONDS || roofline->sm_share < 1;
     if (is_busy == KM_NO)
         return small ? KM_BOUND_LAUNCH : KM_BOUND_LATENCY;
-    /* With few SMs at work, nothing but DRAM could be the bound. */
+    /* With few SMs at work, or little time for it, nothing but DRAM could be the bound. */
+    const double working = fmin(roofline->sm_share, 1 - KM_OVERHEAD_SECONDS / work->seconds);
     const bool roofs_are_far =
-        km_known(dram) && (km_known(work->all_flops.value) || roofline->sm_share < KM_BOUND_SHARE);
+        km_known(dram) && (km_known(work->all_flops.value) || working < KM_BOUND_SHARE);
     return small && roofs_are_far ? KM_BOUND_LAUNCH : KM_BOUND_UNKNOWN;
 }
 

@@ -7,6 +7,9 @@
 /* The clocks and the time of a shorter launch are often misread. */
 #define KM_RELIABLE_SECONDS 20e-6
 
+/* About what an empty kernel takes. */
+#define KM_OVERHEAD_SECONDS 2e-6
+
 /* Below this, starting a kernel costs about as much as running it. */
 #define KM_TINY_SECONDS 10e-6
 

@@ -136,7 +136,7 @@ static void say_finding(struct document *document, const struct km_analysis *ana
         return;
     document_say(document, BLOCK_DETAIL, "%s",
                  finding->needs_source ? "To find the line, build with -lineinfo and run:"
-                                       : "To count it with Nsight Compute, run:");
+                                       : "With Nsight Compute, run this and give kmodel out.ncu-rep:");
     document_command(document, command);
 }
 
@@ -149,8 +149,8 @@ static void say_findings(struct document *document, const struct km_analysis *an
     for (size_t i = 0; i < findings->count && i < most; i++)
         say_finding(document, analysis, findings, i);
     if (findings->count > most)
-        document_say(document, BLOCK_LINE, "%zu more would save less%s", findings->count - most,
-                     document_hint(document, "more_findings"));
+        document_say(document, BLOCK_LINE, "%zu smaller finding%s left out%s", findings->count - most, findings->count - most == 1 ? " is" : "s are",
+ document_hint(document, "more_findings"));
 }
 
 /* For programs */
@@ -195,11 +195,13 @@ static void list_findings(struct document *document, const struct km_analysis *a
     }
 }
 
-void add_findings(struct document *document, const struct km_view *view)
+size_t add_findings(struct document *document, const struct km_view *view)
 {
     struct km_findings findings = km_findings_of(view);
     (document->audience.people ? say_findings : list_findings)(document, view->analysis, &findings);
+    const size_t count = findings.count;
     km_findings_free(&findings);
+    return count;
 }
 
 void add_kernel_findings(struct document *document, const struct km_view *view)

@@ -5,8 +5,8 @@
 #include "analysis/view.h"
 #include "views/document.h"
 
-/* The run's findings, best first. People get the first few. */
-void add_findings(struct document *document, const struct km_view *view);
+/* The run's findings, best first. People get the first few. Returns how many there are. */
+size_t add_findings(struct document *document, const struct km_view *view);
 
 /* Those of the view's first kernel alone. */
 void add_kernel_findings(struct document *document, const struct km_view *view);

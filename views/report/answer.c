@@ -1,0 +1,74 @@
+#include "views/report/answer.h"
+
+#include "analysis/results.h"
+#include "model/roofline/roofline.h"
+#include "views/caveats.h"
+#include "views/describe.h"
+#include "views/report/findings.h"
+#include "views/report/summary.h"
+
+enum { FIRST_ROWS = 10, MOST_NAMED = 3 };
+
+/* A smaller kernel is not named beside the longest. */
+#define WORTH_NAMING 0.1
+
+/* ", bound by DRAM at 88% of its peak" */
+static const char *describe_limit(struct document *document, const struct km_roofline *roofline)
+{
+    if (!roofline || !roofline->bound || roofline->spoken_for < 0.5)
+        return "";
+    if (roofline->bound == KM_BOUND_LATENCY)
+        return ", waiting on latency";
+    if (roofline->bound == KM_BOUND_LAUNCH)
+        return roofline->work.seconds < KM_TINY_SECONDS ? ", in launches too short to keep the GPU busy"
+                                                        : ", with fewer blocks than SMs";
+    const bool by_dram = roofline->bound == KM_BOUND_DRAM;
+    const double share = by_dram ? km_level_share(roofline, KM_DRAM) : roofline->utilisation.value;
+    return document_text(document, ", bound by %s at %s of peak",
+                         by_dram ? "DRAM" : roofline->busiest.title,
+                         km_show(share, KM_UNIT_PERCENT).text);
+}
+
+/* The longest kernel that comes after `before`, which is NULL for the first. */
+static const struct km_result *next_longest(const struct km_view *view, const struct km_result *before)
+{
+    const struct km_result *best = NULL;
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        if ((!before || km_longest_first(before, kernel) < 0) && (!best || km_longest_first(kernel, best) < 0))
+            best = kernel;
+    }
+    return best;
+}
+
+static void say_longest(struct document *document, const struct km_view *view)
+{
+    const struct km_result *kernel = NULL;
+    for (int i = 0; i < MOST_NAMED && (kernel = next_longest(view, kernel)); i++) {
+        const double share = kernel->seconds.total / view->seconds;
+        if (!(share >= (i ? WORTH_NAMING : 0)))
+            return;
+        document_record(document, LIST_VERDICTS, "time_spent", kernel, "%s of the kernels' time is in %s%s.",
+                        km_show(share, KM_UNIT_PERCENT).text,
+                        describe_kernel(document, view->analysis, kernel),
+                        describe_limit(document, kernel->roofline))
+            ->kind = BLOCK_DETAIL;
+    }
+}
+
+void describe_report(struct document *document, const struct km_view *view,
+                     const struct km_view *shapes, bool brief)
+{
+    const size_t asked = document->audience.top;
+    say_clocks(document, view);
+    say_longest(document, view);
+    if (document->audience.people && add_findings(document, shapes))
+        document_say(document, BLOCK_HEADING, "Kernels");
+    document->audience.top = brief && !asked ? FIRST_ROWS : asked;
+    add_summary(document, view);
+    document->audience.top = asked;
+    add_transfers(document, view);
+    say_caveats(document, view);
+    if (!document->audience.people)
+        add_findings(document, shapes);
+}
