@@ -1,5 +1,8 @@
 #include "views/checks.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "analysis/checks/checks.h"
 #include "model/device.h"
 #include "views/describe.h"
@@ -11,6 +14,7 @@ static const struct column columns[] = {
     {NULL, "block"},
     {NULL, "device"},
     {"Check", "check", KM_UNIT_TEXT},
+    {NULL, "code", KM_UNIT_TEXT, COLUMN_NOT_CSV},
     {"Predicted", "predicted", KM_UNIT_NUMBER},
     {"Measured", "measured", KM_UNIT_NUMBER},
     {"Difference", NULL, KM_UNIT_CHANGE, 0, 1},
@@ -23,13 +27,22 @@ static const struct column columns[] = {
 static struct cell difference_cell(struct document *document, const struct km_check *check)
 {
     const double ratio = check->measured / check->predicted;
-    if (check->unit == KM_UNIT_PERCENT && !isnan(ratio))
+    if (check->unit == KM_UNIT_PERCENT && km_known(ratio))
         return text_cell(
             document_text(document, "%+.1f pts", 100 * (check->measured - check->predicted)));
     if (isfinite(ratio) && ratio > 0 && (ratio > 3 || ratio < 0.1))
         return text_cell(document_text(document, ratio > 1 ? "x %s" : "1 / %s",
                                        km_show(fmax(ratio, 1 / ratio), KM_UNIT_NUMBER).text));
     return number_cell(ratio - 1);
+}
+
+/* "blocks_per_sm" for "blocks per SM". */
+static const char *code_of(struct document *document, const char *name)
+{
+    char *code = km_arena_format(&document->arena, "%.*s", (int)strcspn(name, "?"), name);
+    for (char *at = code; *at; at++)
+        *at = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '_';
+    return code;
 }
 
 static void add_check(struct document *document, struct table *table,
@@ -47,8 +60,9 @@ static void add_check(struct document *document, struct table *table,
             text_cell(kernel ? describe_dimensions(document, kernel->facts->launch.block) : NULL),
             text_cell(km_device_title(&analysis->devices[check->device])),
             text_cell(document_text(document, "%s", check->name)),
-            unit_cell(check->predicted, check->unit),
-            unit_cell(check->measured, check->unit),
+            text_cell(document->audience.people ? NULL : code_of(document, check->name)),
+            unit_figure_cell((struct km_figure){check->predicted, check->origins[0], check->sides[0]}, check->unit),
+            unit_figure_cell((struct km_figure){check->measured, check->origins[1], check->sides[1]}, check->unit),
             difference_cell(document, check),
             number_cell(check->measured - check->predicted),
             marked(text_cell(km_verdict_name(check->verdict)), marks[check->verdict]),

@@ -1,6 +1,6 @@
-/* A device file's peaks against the counters' own, and the clocks that the run really had. */
+#include "analysis/checks/device.h"
+
 #include "model/device.h"
-#include "analysis/checks/validation.h"
 
 static bool close_to(double a, double b, double tolerance)
 {
@@ -31,7 +31,7 @@ static void check_bandwidth(struct km_checks *checks, struct km_check check,
 {
     const double by_bus = km_device_bus_bandwidth(gpu);
     const double by_counter = work->peak_per_cycle.bandwidth[KM_DRAM] * gpu->dram_hz;
-    if (!(by_bus > 0) || isnan(check.predicted))
+    if (!(by_bus > 0) || !km_known(check.predicted))
         return;
     check.measured = by_counter > 0 ? by_counter : by_bus;
     if (!close_to(check.predicted, by_bus, 0.05))

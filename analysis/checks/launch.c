@@ -1,34 +1,33 @@
-#include "analysis/checks/validation.h"
+#include "analysis/checks/launch.h"
+
 #include "analysis/findings/outlook.h"
 #include "model/device.h"
 
 void km_check_launch(struct km_checks *checks, const struct km_result *kernel)
 {
     const struct km_roofline *roofline = kernel->roofline;
+    const struct km_work *work = &roofline->work;
     const struct km_launch_ceiling ceiling = km_launch_ceiling_of(kernel);
     const char *reason;
     const enum km_outlook outlook = km_occupancy_outlook(kernel, &reason);
-    if (roofline->sm_share < 1 && !isnan(ceiling.flops))
+    if (roofline->sm_share < 1 && km_known(ceiling.flops))
         km_checks_add(checks,
-                      (struct km_check){kernel, kernel->facts->device, "launch ceiling",
-                                        KM_UNIT_FLOP_RATE, ceiling.flops,
-                                        roofline->work.all_flops.value / roofline->work.seconds},
+                      km_check_of(kernel, "launch ceiling", KM_UNIT_FLOP_RATE,
+                                  km_constant(ceiling.flops), km_per_second(work->all_flops, work)),
                       KM_NOTED, "the grid fills %s of the SMs, and has that share of the %s roof",
                       km_show(roofline->sm_share, KM_UNIT_PERCENT).text,
                       km_precision_title(roofline->precision));
-    if (!isnan(ceiling.bandwidth))
-        km_checks_add(
-            checks,
-            (struct km_check){kernel, kernel->facts->device, "DRAM at this occupancy",
-                              KM_UNIT_BANDWIDTH, ceiling.bandwidth,
-                              roofline->work.bytes[KM_DRAM].value / roofline->work.seconds},
-            KM_NOTED,
-            "what calibration reached with as many warps; more loads in flight per thread can beat "
-            "it");
-    if (!kernel->facts->typed)
+    if (km_known(ceiling.bandwidth))
         km_checks_add(checks,
-                      (struct km_check){kernel, kernel->facts->device, "more occupancy?",
-                                        KM_UNIT_COUNT, NAN, NAN},
-                      outlook ? KM_NOTED : KM_NOT_CHECKED, "%s: %s",
-                      outlook ? km_outlook_name(outlook) : "unknown", reason);
+                      km_check_of(kernel, "DRAM at this occupancy", KM_UNIT_BANDWIDTH,
+                                  km_constant(ceiling.bandwidth),
+                                  km_per_second(work->bytes[KM_DRAM], work)),
+                      KM_NOTED,
+                      "what calibration reached with as many warps; more loads in flight per "
+                      "thread can beat it");
+    if (!kernel->facts->typed)
+        km_checks_add(
+            checks, km_check_of(kernel, "more occupancy?", KM_UNIT_COUNT, KM_NO_FIGURE, KM_NO_FIGURE),
+            outlook ? KM_NOTED : KM_NOT_CHECKED, "%s: %s",
+            outlook ? km_outlook_name(outlook) : "unknown", reason);
 }

@@ -1,4 +1,4 @@
-/* Holding the model, the device's file and the user's paper counts against the counters. */
+/* Holding the model, the device's file and the user's declared counts against the counters. */
 #pragma once
 
 #include "model/result.h"
@@ -23,7 +23,13 @@ struct km_check {
     double predicted, measured;
     enum km_verdict verdict;
     const char *text;
+    enum km_origin origins[2]; /* of the predicted and the measured figure, if they have a standing */
+    enum km_side sides[2];
 };
+
+/* A check of a kernel, with all but its verdict and text. */
+struct km_check km_check_of(const struct km_result *kernel, const char *name, enum km_unit unit,
+                            struct km_figure predicted, struct km_figure measured);
 
 /* A zeroed list is empty. */
 struct km_checks {
@@ -39,20 +45,3 @@ void km_checks_add(struct km_checks *checks, struct km_check check, enum km_verd
 void km_checks_free(struct km_checks *checks);
 
 const char *km_verdict_name(enum km_verdict verdict);
-
-void km_check_occupancy(struct km_checks *checks, const struct km_result *kernel,
-                        const struct km_device *gpu);
-void km_check_roof(struct km_checks *checks, const struct km_result *kernel,
-                   const struct km_device *gpu);
-void km_check_paper(struct km_checks *checks, const struct km_result *kernel,
-                    const struct km_device *gpu);
-
-/* Notes the ceiling of the launch itself, and whether more occupancy would help. */
-void km_check_launch(struct km_checks *checks, const struct km_result *kernel);
-
-/*
- * Holds `spec`, a device file as it was written, against what the GPU at that index and its
- * counters say. `named` is whether the user chose the file.
- */
-void km_check_device(struct km_checks *checks, int index, const struct km_device *gpu,
-                     const struct km_device *spec, bool named, const struct km_work *work);
