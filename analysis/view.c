@@ -195,10 +195,11 @@ struct km_view km_view_of(struct km_analysis *analysis, enum km_grouping groupin
     return view;
 }
 
-/* With no counters, all of a kernel's time may be to save. */
+/* With no counters, all of a kernel's time may be to save. Even a busy one might do less work. */
 static double at_stake(const struct km_group *group)
 {
-    return km_either(group->most_saving.value, km_or_zero(group->kernel->seconds.total));
+    const double total = km_or_zero(group->kernel->seconds.total);
+    return fmax(km_either(group->most_saving.value, total), 0.05 * total);
 }
 
 static int most_at_stake_first(const void *a, const void *b)

@@ -15,11 +15,12 @@ static const char *const hints[][2] = {
     {"linked_for_what", "; give that with --device, or add `-Xptxas -v` to the build"},
     {"many_sweeps", "; narrow it with --kernel, --device or a larger step"},
     {"mixed", "`kmodel report --launches` lists them."},
-    {"more_findings", "; --kernel shows those of one kernel."},
+    {"more_findings", "; --top N shows the first N."},
     {"more_sources", "--kernel picks one."},
+    {"more_rows", "--top N shows the first N; CSV and JSON have them all."},
     {"new_architecture", "; upgrade it, or give a file with [limits] as --device."},
     {"no_architecture", "; give it with --device."},
-    {"no_bytes", "Add dram__bytes.sum to ncu's metrics, or give your own with --expect."},
+    {"no_bytes", "Or give your own with --expect."},
     {"no_counts", "Where counters are allowed, --measure or `ncu --set roofline` counts them; "
                   "--expect takes your own."},
     {"no_dynamic_shared", "; --dynamic-smem sets it."},
@@ -41,6 +42,7 @@ static const char *const hints[][2] = {
     {"no_source_text", "--source-dir names their folder."},
     {"no_such_unit", "; `kmodel roofline --device NAME` lists those that it has."},
     {"no_verdict", "`kmodel report --details --measure` collects them."},
+    {"not_counted", "`kmodel report --details --measure PROGRAM` does so."},
     {"not_saved", "Check the binary, or give --regs and --smem."},
     {"pick_one", "; --kernel and --device pick one."},
     {"ptx_only", "Compile for the architecture, or give --regs and --smem."},
@@ -50,6 +52,7 @@ static const char *const hints[][2] = {
      "--measure counts them, and so does `ncu --set full`, if you give its report and not a CSV."},
     {"some_transactions",
      "`kmodel roofline --instructions --measure` collects them, and so does `ncu --set full`."},
+    {"unlike_counted", "`kmodel report --launches` lists them."},
 };
 
 const char *hint_for(const char *code)

@@ -2,10 +2,14 @@
 
 #include <string.h>
 
+#include "analysis/checks/declared.h"
+#include "analysis/checks/device.h"
+#include "analysis/checks/launch.h"
+#include "analysis/checks/occupancy.h"
 #include "analysis/checks/prediction.h"
+#include "analysis/checks/roof.h"
 #include "devices/catalogue.h"
 #include "model/device.h"
-#include "model/metrics/counters.h"
 
 /* The clocks of the GPU's longest kernel, and whichever of the counters' peaks any kernel has. */
 static struct km_work peaks_and_clocks(const struct km_view *view, int device)
@@ -16,8 +20,8 @@ static struct km_work peaks_and_clocks(const struct km_view *view, int device)
         if (kernel->facts->device != device || !kernel->roofline)
             continue;
         const struct km_work *work = &kernel->roofline->work;
-        all.sm_hz = isnan(work->sm_hz) ? all.sm_hz : work->sm_hz;
-        all.dram_hz = isnan(work->dram_hz) ? all.dram_hz : work->dram_hz;
+        all.sm_hz = km_either(work->sm_hz, all.sm_hz);
+        all.dram_hz = km_either(work->dram_hz, all.dram_hz);
         for (int p = 0; p < KM_PRECISIONS; p++)
             all.peak_per_cycle.flops[p] =
                 fmax(all.peak_per_cycle.flops[p], work->peak_per_cycle.flops[p]);
@@ -74,8 +78,8 @@ struct km_checks km_run_checks(const struct km_view *view)
         if (!kernel->roofline)
             continue;
         km_check_occupancy(&checks, kernel, kernel->gpu);
-        km_check_roof(&checks, kernel, kernel->gpu);
-        km_check_paper(&checks, kernel, kernel->gpu);
+        km_check_roof(&checks, kernel);
+        km_check_declared(&checks, kernel);
         km_check_launch(&checks, kernel);
     }
     km_check_predictions(&checks, view);

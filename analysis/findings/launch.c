@@ -1,6 +1,7 @@
 #include "analysis/findings/launch.h"
 
 #include "analysis/findings/outlook.h"
+#include "analysis/predict/kernel.h"
 #include "model/occupancy/advice.h"
 #include "model/roofline/roofline.h"
 
@@ -111,49 +112,56 @@ double km_rule_achieved_occupancy(const struct km_subject *s, struct km_finding 
     return km_gain_within(1 - achieved / expected, s->busiest);
 }
 
-/* What to change for more warps, and the occupancy that it gives; NULL if nothing would do. */
-static const char *cure_for_occupancy(const struct km_subject *s, double *occupancy)
+/* What to change for more warps, as the block `lean` has it; NULL if nothing would do. */
+static const char *cure_for_occupancy(const struct km_subject *s, struct km_block *lean)
 {
-    const struct km_limits *sm = &s->kernel->gpu->limits;
     struct km_advice advice;
-    if (!km_advise(s->kernel, sm, &advice))
+    if (!km_advise(s->kernel, &s->kernel->gpu->limits, &advice))
         return NULL;
-    const bool has_local = km_read(&s->typical, KM_Q_LOCAL_BYTES) > 0;
-    /* It is short of registers already. */
-    if (has_local && advice.block.registers == KM_MAX_THREAD_REGISTERS)
-        return NULL;
-    const char *risk = has_local ? " It uses local memory already, and fewer registers may add spills."
-                                 : " The compiler may pay for fewer registers with spills.";
-    struct km_block lean = advice.block;
     const char *cure = "";
+    *lean = advice.block;
     if (advice.registers_for_more != KM_UNKNOWN) {
-        lean.registers = advice.registers_for_more;
-        cure = km_findings_text(s->findings, "%d registers (now %d)", lean.registers,
+        lean->registers = advice.registers_for_more;
+        cure = km_findings_text(s->findings, "%d registers (now %d)", lean->registers,
                                 advice.block.registers);
     }
     if (advice.shared_for_more != KM_UNKNOWN) {
-        lean.shared_bytes = advice.shared_for_more;
+        lean->shared_bytes = advice.shared_for_more;
         cure = km_findings_text(s->findings, "%s%s%d bytes of shared memory (now %d)", cure,
-                                *cure ? " and also " : "", lean.shared_bytes,
+                                *cure ? " and also " : "", lean->shared_bytes,
                                 advice.block.shared_bytes);
     }
-    *occupancy = *cure ? km_occupancy_of(sm, &lean).theoretical : advice.best_occupancy;
-    if (!*cure)
-        return km_findings_text(s->findings, "Use blocks of %d threads, for %s occupancy.", advice.best_threads,
-                                KM_PERCENT(*occupancy));
-    return km_findings_text(s->findings, "Use at most %s, for %s occupancy.%s", cure,
-                            KM_PERCENT(*occupancy), lean.registers < advice.block.registers ? risk : "");
+    if (*cure)
+        return km_findings_text(s->findings, "Use at most %s", cure);
+    lean->threads = advice.best_threads;
+    return lean->threads > 0 ? km_findings_text(s->findings, "Use blocks of %d threads", lean->threads) : NULL;
+}
+
+static const char *quote_prediction(const struct km_subject *s, const struct km_block *lean,
+                                    struct km_finding *finding)
+{
+    const struct km_gain gain = km_launch_gain(s->kernel, lean);
+    if (!km_known(gain.saved))
+        return "";
+    return km_findings_text(s->findings, " That is predicted to save %.0f%% (%.0f%% to %.0f%%).",
+                            100 * km_cite(finding, "predicted_gain", gain.saved), 100 * gain.low,
+                            100 * gain.high);
 }
 
 double km_rule_low_occupancy(const struct km_subject *s, struct km_finding *finding)
 {
     const struct km_occupancy *occupancy = &s->kernel->occupancy;
     const char *reason;
-    double better = NAN;
-    if (!occupancy->limiters || km_occupancy_outlook(s->kernel, &reason) != KM_HELP_LIKELY)
+    struct km_block lean;
+    const int registers = s->kernel->facts->launch.registers;
+    const bool has_local = km_read(&s->typical, KM_Q_LOCAL_BYTES) > 0;
+    /* One that spills with every register in use cannot spare any. */
+    if (!occupancy->limiters || km_occupancy_outlook(s->kernel, &reason) != KM_HELP_LIKELY ||
+        (has_local && registers == KM_MAX_THREAD_REGISTERS))
         return 0;
-    finding->advice = cure_for_occupancy(s, &better);
-    if (!finding->advice || !(better > occupancy->theoretical))
+    const char *cure = cure_for_occupancy(s, &lean);
+    const double better = cure ? km_occupancy_of(&s->kernel->gpu->limits, &lean).theoretical : NAN;
+    if (!(better > occupancy->theoretical))
         return 0;
     const char *limiters = "";
     for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
@@ -164,6 +172,10 @@ double km_rule_low_occupancy(const struct km_subject *s, struct km_finding *find
         s->findings, "occupancy is %s, limited by %s; %s",
         KM_PERCENT(km_cite(finding, "occupancy", occupancy->theoretical)), limiters, reason);
     km_cite(finding, "occupancy_after", better);
+    const char *risk = has_local ? " It uses local memory already, and fewer registers may add spills."
+                                 : " The compiler may pay for fewer registers with spills.";
+    finding->advice = km_findings_text(s->findings, "%s, for %s occupancy.%s%s", cure, KM_PERCENT(better),
+                                       quote_prediction(s, &lean, finding), lean.registers < registers ? risk : "");
     return km_gain_within(1 - occupancy->theoretical / better, s->busiest);
 }
 

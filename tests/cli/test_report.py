@@ -105,3 +105,39 @@ def test_raw_lists_metrics_with_their_instances():
     total, *instances = (float(row["value"]) for row in listed)
     assert len(instances) > 5 and sum(instances) == total
     assert "Nsight Compute" in kmodel("report", report, "--settings").stdout
+
+
+def test_the_first_screen_has_the_answer_and_counts_the_rest():
+    path = run(*[kernel(f"k{i}_", (1 + i) * 1e-3, grid=8) for i in range(30)])
+    text = kmodel("report", path).stdout
+    assert text.index("time is in k29_") < text.index("1. k29_") < text.index("\nk29_ ")
+    assert f"20 more left out, with {100 * 210 / 465:.1f}% of the time" in text
+    assert len(text.splitlines()) < 40 and "\nk0_ " in kmodel("report", path, "--top", 30).stdout
+    assert len(rows("report", path)) == len(document("report", path)["summary"]) == 30
+
+
+def test_headroom_from_one_pipe_is_an_upper_bound_in_every_format():
+    path = run(kernel(metrics={"sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_elapsed": 30}))
+    (row,) = document("report", path)["summary"]
+    assert row["bound"] is None and row["standing"]["most_saving_seconds"]["side"] == "at_most"
+    assert "most_saving_seconds:stated:at_most" in rows("report", path)[0]["standing"].split()
+    for name, bound in [("text", "<=700 us"), ("latex", r"$\leq$700"), ("html", "&lt;=700 us")]:
+        assert bound in kmodel("report", path, "--format", name).stdout
+
+
+@pytest.mark.parametrize(
+    "counter, unit",
+    [("pipe_alu_cycles_active", "alu"), ("inst_executed_pipe_xu", "special_functions")],
+)
+def test_the_pipe_behind_compute_is_named(counter, unit):
+    metrics = {f"sm__{counter}.avg.pct_of_peak_sustained_elapsed": 80, **busy(sm=80, memory=10)}
+    (row,) = rows("report", run(kernel(metrics=metrics)))
+    assert (row["bound"], row["busiest"]) == ("compute", unit)
+
+
+def test_details_read_the_same_aliases_as_the_summary():
+    metrics = {"dram__sectors_read.sum": 1000, "dram__sectors_write.sum": 10}
+    result = document("report", run(kernel(metrics=metrics)), "--details")
+    values = {row["figure"]: row["value"] for row in result["details"]}
+    assert values["DRAM read"] + values["DRAM written"] == result["kernels"][0]["bytes"]["dram"]
+    assert values["DRAM read"] == 32000

@@ -84,7 +84,7 @@ def test_beating_the_least_time_fails_past_five_percent(excess, seconds, status)
 @pytest.mark.parametrize(
     "counts, cause",
     [
-        ("bytes=1M,time=1us", "so short"),
+        ("flops=10M,time=1us", "so short"),
         ("flops=9G,time=1ms", "clock"),
         ("flops=120G,time=1ms,precision=tensor_fp16", "sparse"),
         ("flops=80G,time=1ms", "device"),
@@ -180,3 +180,24 @@ def test_paper_counts_go_to_one_launch_shape():
     path = run(kernel(grid=1), kernel(grid=4096))
     entries = document("roofline", path, "--expect", "k:flops=1M")["kernels"]
     assert {e["launch"]["grid"][0]: e["flops"]["fp32"] for e in entries} == {1: None, 4096: 1e6}
+
+
+@pytest.mark.parametrize("size, time", [("16Mi", "8.182us"), ("64Mi", "30us")])
+def test_data_that_fits_in_l2_may_beat_the_dram_roof(size, time):
+    point = f"w:flops=0,bytes={size},time={time}"
+    found = checks("--device", "rtx-5090", "--point", point)["least time"]
+    assert found["verdict"] == "explained" and "fits in L2" in found["reason"]
+
+
+def test_neither_l2_nor_the_clock_excuses_what_they_cannot():
+    found = checks("--device", "t4", "--point", "k:bytes=360M,time=1ms", status=1)
+    assert "clock" not in found["least time"]["reason"]
+    point = "k:flops=30G,bytes=90M,time=40us"
+    found = checks("--device", "rtx-5090", "--point", point, status=1)
+    assert "FP32" in found["least time"]["reason"]
+
+
+def test_a_small_product_is_padded_to_a_whole_tile():
+    point = f"g:flops={2 * 64 * 64 * 8},bytes=384,time=14.8us"
+    found = checks("--device", "a100", "--point", point, "--expect", f"g:flops={2 * 8**3}")
+    assert found["FLOPs"]["verdict"] == "explained" and "padding" in found["FLOPs"]["reason"]
