@@ -43,7 +43,9 @@ static bool is_nothing(struct km_figure figure)
 
 struct km_figure km_plus(struct km_figure a, struct km_figure b)
 {
-    if (is_nothing(a) != is_nothing(b))
+    if (is_nothing(a) && is_nothing(b))
+        return !a.origin || (b.origin && b.origin < a.origin) ? b : a;
+    if (is_nothing(a) || is_nothing(b))
         return is_nothing(a) ? b : a;
     return combined(a.value + b.value, a, b);
 }

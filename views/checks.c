@@ -45,6 +45,14 @@ static const char *code_of(struct document *document, const char *name)
     return code;
 }
 
+/* People can see from the check's name that its counts were declared. */
+static struct cell compared_cell(const struct document *document, const struct km_check *check,
+                                 double value, int which)
+{
+    const bool obvious = document->audience.people && check->origins[which] == KM_DECLARED;
+    return unit_figure_cell((struct km_figure){value, obvious ? KM_UNMEASURED : check->origins[which], check->sides[which]}, check->unit);
+}
+
 static void add_check(struct document *document, struct table *table,
                       const struct km_analysis *analysis, const struct km_check *check)
 {
@@ -61,8 +69,8 @@ static void add_check(struct document *document, struct table *table,
             text_cell(km_device_title(&analysis->devices[check->device])),
             text_cell(document_text(document, "%s", check->name)),
             text_cell(document->audience.people ? NULL : code_of(document, check->name)),
-            unit_figure_cell((struct km_figure){check->predicted, check->origins[0], check->sides[0]}, check->unit),
-            unit_figure_cell((struct km_figure){check->measured, check->origins[1], check->sides[1]}, check->unit),
+            compared_cell(document, check, check->predicted, 0),
+            compared_cell(document, check, check->measured, 1),
             difference_cell(document, check),
             number_cell(check->measured - check->predicted),
             marked(text_cell(km_verdict_name(check->verdict)), marks[check->verdict]),

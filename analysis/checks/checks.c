@@ -5,7 +5,6 @@
 #include "analysis/checks/declared.h"
 #include "analysis/checks/device.h"
 #include "analysis/checks/launch.h"
-#include "analysis/checks/occupancy.h"
 #include "analysis/checks/prediction.h"
 #include "analysis/checks/roof.h"
 #include "devices/catalogue.h"

@@ -109,8 +109,12 @@ static void ask_for_counters(const struct km_subject *s)
     const enum km_bound bound = s->roofline->bound;
     double stalled;
     const bool waits = bound == KM_BOUND_LATENCY && !km_leading_stall(&s->typical, &stalled);
+    /* What counted work lacks may be only the GPU's peaks. */
+    const struct km_work *work = &s->roofline->work;
+    const bool lacks_roofs = km_known(fmax(work->all_flops.value, work->bytes[KM_DRAM].value)) &&
+                             !km_known(s->roofline->utilisation.value);
     /* A collective waits for other ranks, and would hang if it were replayed. */
-    if (!(waits || bound == KM_BOUND_UNKNOWN) || kernel->facts->typed || !(share >= LARGE_KERNEL) ||
+    if (!(waits || bound == KM_BOUND_UNKNOWN) || lacks_roofs || kernel->facts->typed || !(share >= LARGE_KERNEL) ||
         strstr(kernel->facts->name, "nccl"))
         return;
     struct km_finding finding = {"not_counted",

@@ -37,8 +37,10 @@ static struct km_roofs roofs_at_clocks(const struct km_device *device, const str
  * Some counters lump types together that have different roofs. The highest is then an upper bound.
  * Returns the roofs that were raised, as bits.
  */
-static unsigned raise_doubtful_roofs(const struct km_work *work, struct km_roofs *roofs)
+static unsigned raise_doubtful_roofs(struct km_roofline *roofline)
 {
+    const struct km_work *work = &roofline->work;
+    struct km_roofs *roofs = &roofline->roofs;
     const struct {
         bool doubt;
         enum km_precision counted_as, may_be;
@@ -57,6 +59,7 @@ static unsigned raise_doubtful_roofs(const struct km_work *work, struct km_roofs
         /* Work that beat the lower roof leaves no doubt. */
         const double rate = work->flops[pairs[i].counted_as].value / work->seconds;
         raised |= rate > 1.05 * *roof ? 0 : 1U << pairs[i].counted_as;
+        roofline->higher_roof |= rate > 0 && km_known(*roof);
         *roof = higher;
     }
     return raised;
@@ -67,7 +70,7 @@ static unsigned raise_doubtful_roofs(const struct km_work *work, struct km_roofs
 static struct km_figure least_computing(struct km_roofline *roofline)
 {
     const struct km_work *work = &roofline->work;
-    const unsigned raised = raise_doubtful_roofs(work, &roofline->roofs);
+    const unsigned raised = raise_doubtful_roofs(roofline);
     struct km_figure least = km_constant(0);
     double most_flops = 0;
     roofline->precision = KM_FP32;

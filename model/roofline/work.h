@@ -75,6 +75,7 @@ struct km_roofline {
     bool mixed;                  /* its launches did different work */
     bool nominal_clock;          /* no clock was measured, so the roofs are the datasheet's */
     struct km_roofs roofs;       /* at the kernel's own clocks */
+    bool higher_roof;            /* its counters lump types together, and it has the highest roof */
     enum km_precision precision; /* the one that needs the most time */
     struct km_figure intensity[KM_LEVELS];
     struct km_figure least_seconds;

@@ -179,24 +179,32 @@ def test_counted_launches_promise_nothing_of_others():
 
 
 def profiled(path, finding):
-    """The launches of a report that the finding's command selects, as ncu itself reads it."""
+    """The grids of a report that the finding's command selects, as ncu itself reads it."""
     words = shlex.split(finding["next_step"])
     chosen = words[words.index("--kernel-name-base") : words.index("-o")]
     text = sh(located("KMODEL_NSIGHT") / "ncu", "--import", path, *chosen)
-    return re.findall(r"^  \S.*?(<.*>).* \((\d+), 1, 1\)x", text, re.MULTILINE)
+    return re.findall(r"\((\d+), 1, 1\)x", text)
 
 
 def test_the_printed_command_selects_its_own_instantiation():
     metrics = {**A100, **resources(32), "gpu__time_duration.sum": 1e6}
-    names = ["_Z1fILi256ELi40ELb1EEvv", "_Z1fILi256ELi4ELb0EEvv", "_Z1fILi256ELi4ELb1EEvv"]
-    write("r.ncu-rep", [Launch(name, metrics, grid=(216 * i, 1, 1)) for i, name in enumerate(names, 4)])
+    launches = [
+        Launch(
+            f"void f<(int)256, (int){size}, (bool){flag}>()",
+            metrics,
+            grid=(grid, 1, 1),
+            mangled=f"_Z1fILi256ELi{size}ELb{flag}EEvv",
+        )
+        for grid, size, flag in [(864, 40, 1), (1080, 4, 0), (1296, 4, 1)]
+    ]
+    write("r.ncu-rep", launches)
     by_symbol = document("report", "r.ncu-rep")["findings"]
     by_name = findings(*[kernel(found["kernel"]) for found in by_symbol])
     grids = {"40, true": "864", " 4, false": "1080", " 4, true": "1296"}
     assert len(by_symbol) == len(by_name) == 3
     for found in by_symbol + by_name:
         (grid,) = [grid for part, grid in grids.items() if part in found["kernel"]]
-        assert [launch[1] for launch in profiled("r.ncu-rep", found)] == [grid]
+        assert profiled("r.ncu-rep", found) == [grid]
 
 
 def test_the_printed_command_reaches_every_launch_shape():

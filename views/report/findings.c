@@ -81,11 +81,15 @@ static const char *profiling_command(struct document *document, const struct km_
     return command;
 }
 
+static bool needs_profile(const struct km_finding *finding)
+{
+    return finding->kernel && (finding->needs_counters || (finding->needs_source && !finding->place));
+}
+
 static const char *next_step(struct document *document, const struct km_profile *profile,
                              const struct km_finding *finding)
 {
-    const bool needed = finding->needs_counters || (finding->needs_source && !finding->place);
-    return needed && finding->kernel ? profiling_command(document, profile, finding) : NULL;
+    return needs_profile(finding) ? profiling_command(document, profile, finding) : NULL;
 }
 
 /* For people */
@@ -129,8 +133,8 @@ static void say_finding(struct document *document, const struct km_analysis *ana
     document_say(document, BLOCK_DETAIL, "%s%s%s", finding->advice, *hint ? " " : "", hint);
 
     const char *command = next_step(document, analysis->profile, finding);
-    for (const struct km_finding *earlier = findings->items; earlier < finding; earlier++)
-        if (earlier->kernel == finding->kernel && earlier->needs_source && !earlier->place)
+    for (const struct km_finding *earlier = findings->items; command && earlier < finding; earlier++)
+        if (needs_profile(earlier) && earlier->kernel->facts->name == finding->kernel->facts->name)
             command = NULL;
     if (!command)
         return;
