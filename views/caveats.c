@@ -49,12 +49,12 @@ static void say_device(struct document *document, const struct km_view *view, in
         seconds = kernel->seconds.launches ? km_or_zero(seconds) + kernel->seconds.total : seconds;
     }
     if (launches > 0)
-        document_say(document, BLOCK_LINE, "%s: %.0f launch%s%s%s%s%s",
-                     describe_device(document, device), launches, launches == 1 ? "" : "es",
-                     km_known(seconds) ? " in " : "",
-                     km_known(seconds) ? km_show(seconds, KM_UNIT_SECONDS).text : "",
-                     describe_clock(document, "SMs", sm[km_known(sm[1].low)], device->sm_hz),
-                     describe_clock(document, "DRAM", dram[km_known(dram[1].low)], device->dram_hz));
+        document_say(
+            document, BLOCK_LINE, "%s: %.0f launch%s%s%s%s%s", describe_device(document, device),
+            launches, launches == 1 ? "" : "es", km_known(seconds) ? " in " : "",
+            km_known(seconds) ? km_show(seconds, KM_UNIT_SECONDS).text : "",
+            describe_clock(document, "SMs", sm[km_known(sm[1].low)], device->sm_hz),
+            describe_clock(document, "DRAM", dram[km_known(dram[1].low)], device->dram_hz));
 }
 
 void say_clocks(struct document *document, const struct km_view *view)
@@ -96,19 +96,30 @@ static const struct {
                          "no DRAM bytes were counted. This GPU has no DRAM counters, so add %s "
                          "and %s to ncu's metrics.",
                          {KM_Q_SYSTEM_READ, KM_Q_SYSTEM_WRITE}},
-    [SOME_FLOPS] = {"some_flops", "some kinds of FLOPs (FP16, tensor or other) have no count, so there may be more."},
+    [SOME_FLOPS] =
+        {"some_flops",
+         "some kinds of FLOPs (FP16, tensor or other) have no count, so there may be more."},
     [FP16_CONSTANTS] = {"fp16_constants",
                         "FP16 multiply-adds are left out, since the compiler also loads constants "
-                        "with them. If some are real there are more FLOPs; a report of `ncu --set full` tells them apart."},
+                        "with them. If some are real there are more FLOPs; a report of `ncu --set "
+                        "full` tells them apart."},
     [NO_TIME] = {"no_time", "no time was recorded. Add %s to ncu's metrics.", {KM_Q_NANOSECONDS}},
     [NO_PEAK] = {"no_peak", "a peak of this GPU is unknown."},
     [NO_SUCH_UNIT] = {"no_such_unit", "this GPU has no peak for that precision"},
-    [NO_VERDICT] = {"no_verdict", "nothing that was counted is near its peak, and it takes more counters to tell latency from another busy unit."},
-    [NOMINAL_CLOCK] = {"nominal_clock", "no clock was measured, so the roofs are those of the nominal clocks."},
-    [HIGHER_ROOF] = {"higher_roof", "the tensor counters do not say whether the work was block-scaled, or what it accumulated in, so it is held against the highest of those roofs."},
-    [OWN_SMS] = {"own_sms", "only some of the GPU's SMs were given to the launch, and its waves and compute roofs are those of these SMs."},
-    [UNLIKE_COUNTED] = {"unlike_counted", "most of the time went to launches unlike the counted ones, and the figures say nothing of those."},
-    [MIXED] = {"mixed", "launches did different work or took very different times, so the figures are a mix."},
+    [NO_VERDICT] = {"no_verdict", "nothing that was counted is near its peak, and it takes more "
+                                  "counters to tell latency from another busy unit."},
+    [NOMINAL_CLOCK] = {"nominal_clock",
+                       "no clock was measured, so the roofs are those of the nominal clocks."},
+    [HIGHER_ROOF] = {"higher_roof",
+                     "the tensor counters do not say whether the work was block-scaled, or what it "
+                     "accumulated in, so it is held against the highest of those roofs."},
+    [OWN_SMS] = {"own_sms", "only some of the GPU's SMs were given to the launch, and its waves "
+                            "and compute roofs are those of these SMs."},
+    [UNLIKE_COUNTED] = {"unlike_counted", "most of the time went to launches unlike the counted "
+                                          "ones, and the figures say nothing of those."},
+    [MIXED] =
+        {"mixed",
+         "launches did different work or took very different times, so the figures are a mix."},
     [CACHED] = {"cached", "the data stayed in L2, so its traffic says more than DRAM's."},
     [ABOVE_ROOF] = {"above_roof", "the point lies above its roof."},
 };
@@ -119,13 +130,15 @@ static unsigned caveats_of(const struct km_result *kernel)
     const struct km_roofline *r = kernel->roofline;
     const struct km_kernel *facts = kernel->facts;
     /* The reader has told of a launch that the profiler failed on. */
-    if (!r || (!facts->typed && !facts->launch.block[0] && !kernel->seconds.launches && !facts->sample_count))
+    if (!r || (!facts->typed && !facts->launch.block[0] && !kernel->seconds.launches &&
+               !facts->sample_count))
         return 0;
     const struct km_work *work = &r->work;
     const bool has_flops = km_known(work->all_flops.value);
     const bool has_bytes = km_known(work->bytes[KM_DRAM].value);
     const bool lacks_bytes = has_flops && !has_bytes && !facts->typed;
-    const bool has_dram = !lacks_bytes || km_metric_exists(KM_Q_DRAM, kernel->gpu->compute_capability);
+    const bool has_dram =
+        !lacks_bytes || km_metric_exists(KM_Q_DRAM, kernel->gpu->compute_capability);
     const bool lacks_roof = work->all_flops.value > 0 && !km_known(r->roofs.flops[r->precision]);
     const bool lacks_unit = lacks_roof && facts->typed && km_known(r->roofs.flops[KM_FP32]);
     const bool constants = work->flops[KM_FP16].origin == KM_DERIVED && work->flops[KM_FP16].side;
@@ -137,7 +150,8 @@ static unsigned caveats_of(const struct km_result *kernel)
         [SOME_FLOPS] = has_flops && work->all_flops.side && !constants,
         [FP16_CONSTANTS] = constants,
         [NO_TIME] = !kernel->seconds.launches && !km_known(work->seconds) && !facts->typed,
-        [NO_PEAK] = (lacks_roof && !lacks_unit) || (has_bytes && !km_known(r->roofs.bandwidth[KM_DRAM])),
+        [NO_PEAK] =
+            (lacks_roof && !lacks_unit) || (has_bytes && !km_known(r->roofs.bandwidth[KM_DRAM])),
         [NO_SUCH_UNIT] = lacks_unit,
         [NO_VERDICT] = r->bound == KM_BOUND_UNKNOWN && km_known(r->utilisation.value),
         [NOMINAL_CLOCK] = r->nominal_clock && km_known(r->least_seconds.value),
@@ -165,7 +179,8 @@ static const char *text_of(struct document *document, enum caveat caveat)
     for (size_t i = 0; i < KM_COUNT(caveats->quantities) && caveats[caveat].quantities[i]; i++) {
         const char *gap = strstr(text, "%s");
         text = document_text(document, "%.*s%s%s", (int)(gap - text), text,
-                             km_metric_spell(caveats[caveat].quantities[i], KM_FORM_SUM, 0).text, gap + 2);
+                             km_metric_spell(caveats[caveat].quantities[i], KM_FORM_SUM, 0).text,
+                             gap + 2);
     }
     return text;
 }
@@ -189,7 +204,8 @@ static void say_coverage(struct document *document, const struct km_view *view)
         document_record(document, LIST_CAVEATS, "coverage", NULL,
                         "The counted launches and those like them make up %s of GPU time.",
                         counted < 1e-3 * view->seconds
- ? document_text(document, "%.2g%%", 100 * counted / view->seconds) : km_show(counted / view->seconds, KM_UNIT_PERCENT).text);
+                            ? document_text(document, "%.2g%%", 100 * counted / view->seconds)
+                            : km_show(counted / view->seconds, KM_UNIT_PERCENT).text);
     if (cache)
         document_record(document, LIST_CAVEATS, "caches", NULL, "%s",
                         cache == KM_CACHE_WARM ? "Caches were warm."
@@ -204,5 +220,6 @@ void say_caveats(struct document *document, const struct km_view *view)
         any |= caveats_of(view->groups[i].kernel);
     for (enum caveat caveat = 0; caveat < CAVEATS; caveat++)
         if (any >> caveat & 1)
-            note_kernels(document, view, applies, &caveat, caveats[caveat].code, text_of(document, caveat));
+            note_kernels(document, view, applies, &caveat, caveats[caveat].code,
+                         text_of(document, caveat));
 }

@@ -50,7 +50,10 @@ static struct cell compared_cell(const struct document *document, const struct k
                                  double value, int which)
 {
     const bool obvious = document->audience.people && check->origins[which] == KM_DECLARED;
-    return unit_figure_cell((struct km_figure){value, obvious ? KM_UNMEASURED : check->origins[which], check->sides[which]}, check->unit);
+    return unit_figure_cell((struct km_figure){value,
+                                               obvious ? KM_UNMEASURED : check->origins[which],
+                                               check->sides[which]},
+                            check->unit);
 }
 
 static void add_check(struct document *document, struct table *table,

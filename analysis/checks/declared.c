@@ -104,7 +104,8 @@ static void check_bytes(struct km_checks *checks, const struct km_result *kernel
                       "too many for wasted sectors: it re-reads far more than the caches hold, or "
                       "the count is wrong");
     else
-        km_checks_add(checks, check, KM_EXPLAINED, "%s", cause_of_other_bytes(kernel, counted.value));
+        km_checks_add(checks, check, KM_EXPLAINED, "%s",
+                      cause_of_other_bytes(kernel, counted.value));
 }
 
 static void note_intensity(struct km_checks *checks, const struct km_result *kernel,

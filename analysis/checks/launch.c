@@ -27,7 +27,8 @@ void km_check_launch(struct km_checks *checks, const struct km_result *kernel)
                       "thread can beat it");
     if (!kernel->facts->typed)
         km_checks_add(
-            checks, km_check_of(kernel, "more occupancy?", KM_UNIT_COUNT, KM_NO_FIGURE, KM_NO_FIGURE),
+            checks,
+            km_check_of(kernel, "more occupancy?", KM_UNIT_COUNT, KM_NO_FIGURE, KM_NO_FIGURE),
             outlook ? KM_NOTED : KM_NOT_CHECKED, "%s: %s",
             outlook ? km_outlook_name(outlook) : "unknown", reason);
 }

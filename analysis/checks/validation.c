@@ -5,8 +5,14 @@
 struct km_check km_check_of(const struct km_result *kernel, const char *name, enum km_unit unit,
                             struct km_figure predicted, struct km_figure measured)
 {
-    return (struct km_check){kernel, kernel->facts->device, name, unit, predicted.value, measured.value,
-                             .origins = {predicted.origin, measured.origin}, .sides = {predicted.side, measured.side}};
+    return (struct km_check){kernel,
+                             kernel->facts->device,
+                             name,
+                             unit,
+                             predicted.value,
+                             measured.value,
+                             .origins = {predicted.origin, measured.origin},
+                             .sides = {predicted.side, measured.side}};
 }
 
 void km_checks_add(struct km_checks *checks, struct km_check check, enum km_verdict verdict,

@@ -23,7 +23,8 @@ struct km_check {
     double predicted, measured;
     enum km_verdict verdict;
     const char *text;
-    enum km_origin origins[2]; /* of the predicted and the measured figure, if they have a standing */
+    enum km_origin
+        origins[2]; /* of the predicted and the measured figure, if they have a standing */
     enum km_side sides[2];
 };
 

@@ -30,9 +30,9 @@ double km_rule_small_grid(const struct km_subject *s, struct km_finding *finding
     finding->evidence =
         km_findings_text(s->findings, "it has %.0f block%s for %d SMs", grid, plural(grid), sms);
     if (starved)
-        finding->evidence =
-            km_findings_text(s->findings, "%s, which is %s of the blocks that the GPU holds at once",
-                             finding->evidence, KM_PERCENT(km_cite(finding, "waves", fill)));
+        finding->evidence = km_findings_text(
+            s->findings, "%s, which is %s of the blocks that the GPU holds at once",
+            finding->evidence, KM_PERCENT(km_cite(finding, "waves", fill)));
     finding->advice =
         "Split the work over more blocks, batch it, or run other kernels beside it in streams.";
     return km_gain_within(1 - (starved ? fill : roofline->sm_share), s->busiest);
@@ -134,7 +134,9 @@ static const char *cure_for_occupancy(const struct km_subject *s, struct km_bloc
     if (*cure)
         return km_findings_text(s->findings, "Use at most %s", cure);
     lean->threads = advice.best_threads;
-    return lean->threads > 0 ? km_findings_text(s->findings, "Use blocks of %d threads", lean->threads) : NULL;
+    return lean->threads > 0
+               ? km_findings_text(s->findings, "Use blocks of %d threads", lean->threads)
+               : NULL;
 }
 
 static const char *quote_prediction(const struct km_subject *s, const struct km_block *lean,
@@ -172,10 +174,12 @@ double km_rule_low_occupancy(const struct km_subject *s, struct km_finding *find
         s->findings, "occupancy is %s, limited by %s; %s",
         KM_PERCENT(km_cite(finding, "occupancy", occupancy->theoretical)), limiters, reason);
     km_cite(finding, "occupancy_after", better);
-    const char *risk = has_local ? " It uses local memory already, and fewer registers may add spills."
-                                 : " The compiler may pay for fewer registers with spills.";
-    finding->advice = km_findings_text(s->findings, "%s, for %s occupancy.%s%s", cure, KM_PERCENT(better),
-                                       quote_prediction(s, &lean, finding), lean.registers < registers ? risk : "");
+    const char *risk = has_local
+                           ? " It uses local memory already, and fewer registers may add spills."
+                           : " The compiler may pay for fewer registers with spills.";
+    finding->advice = km_findings_text(s->findings, "%s, for %s occupancy.%s%s", cure,
+                                       KM_PERCENT(better), quote_prediction(s, &lean, finding),
+                                       lean.registers < registers ? risk : "");
     return km_gain_within(1 - occupancy->theoretical / better, s->busiest);
 }
 

@@ -114,8 +114,8 @@ static void ask_for_counters(const struct km_subject *s)
     const bool lacks_roofs = km_known(fmax(work->all_flops.value, work->bytes[KM_DRAM].value)) &&
                              !km_known(s->roofline->utilisation.value);
     /* A collective waits for other ranks, and would hang if it were replayed. */
-    if (!(waits || bound == KM_BOUND_UNKNOWN) || lacks_roofs || kernel->facts->typed || !(share >= LARGE_KERNEL) ||
-        strstr(kernel->facts->name, "nccl"))
+    if (!(waits || bound == KM_BOUND_UNKNOWN) || lacks_roofs || kernel->facts->typed ||
+        !(share >= LARGE_KERNEL) || strstr(kernel->facts->name, "nccl"))
         return;
     struct km_finding finding = {"not_counted",
                                  "Too few counters to say why it is slow",

@@ -20,8 +20,9 @@ static const char *describe_limit(struct document *document, const struct km_roo
     if (roofline->bound == KM_BOUND_LATENCY)
         return ", waiting on latency";
     if (roofline->bound == KM_BOUND_LAUNCH)
-        return roofline->work.seconds < KM_TINY_SECONDS ? ", in launches too short to keep the GPU busy"
-                                                        : ", with fewer blocks than SMs";
+        return roofline->work.seconds < KM_TINY_SECONDS
+                   ? ", in launches too short to keep the GPU busy"
+                   : ", with fewer blocks than SMs";
     const bool by_dram = roofline->bound == KM_BOUND_DRAM;
     const double share = by_dram ? km_level_share(roofline, KM_DRAM) : roofline->utilisation.value;
     return document_text(document, ", bound by %s at %s of peak",
@@ -30,12 +31,14 @@ static const char *describe_limit(struct document *document, const struct km_roo
 }
 
 /* The longest kernel that comes after `before`, which is NULL for the first. */
-static const struct km_result *next_longest(const struct km_view *view, const struct km_result *before)
+static const struct km_result *next_longest(const struct km_view *view,
+                                            const struct km_result *before)
 {
     const struct km_result *best = NULL;
     for (size_t i = 0; i < view->count; i++) {
         const struct km_result *kernel = view->groups[i].kernel;
-        if ((!before || km_longest_first(before, kernel) < 0) && (!best || km_longest_first(kernel, best) < 0))
+        if ((!before || km_longest_first(before, kernel) < 0) &&
+            (!best || km_longest_first(kernel, best) < 0))
             best = kernel;
     }
     return best;
@@ -48,8 +51,8 @@ static void say_longest(struct document *document, const struct km_view *view)
         const double share = kernel->seconds.total / view->seconds;
         if (!(share >= (i ? WORTH_NAMING : 0)))
             return;
-        document_record(document, LIST_VERDICTS, "time_spent", kernel, "%s of the kernels' time is in %s%s.",
-                        km_show(share, KM_UNIT_PERCENT).text,
+        document_record(document, LIST_VERDICTS, "time_spent", kernel,
+                        "%s of the kernels' time is in %s%s.", km_show(share, KM_UNIT_PERCENT).text,
                         describe_kernel(document, view->analysis, kernel),
                         describe_limit(document, kernel->roofline))
             ->kind = BLOCK_DETAIL;

@@ -83,7 +83,8 @@ static const char *profiling_command(struct document *document, const struct km_
 
 static bool needs_profile(const struct km_finding *finding)
 {
-    return finding->kernel && (finding->needs_counters || (finding->needs_source && !finding->place));
+    return finding->kernel &&
+           (finding->needs_counters || (finding->needs_source && !finding->place));
 }
 
 static const char *next_step(struct document *document, const struct km_profile *profile,
@@ -133,14 +134,16 @@ static void say_finding(struct document *document, const struct km_analysis *ana
     document_say(document, BLOCK_DETAIL, "%s%s%s", finding->advice, *hint ? " " : "", hint);
 
     const char *command = next_step(document, analysis->profile, finding);
-    for (const struct km_finding *earlier = findings->items; command && earlier < finding; earlier++)
+    for (const struct km_finding *earlier = findings->items; command && earlier < finding;
+         earlier++)
         if (needs_profile(earlier) && earlier->kernel->facts->name == finding->kernel->facts->name)
             command = NULL;
     if (!command)
         return;
     document_say(document, BLOCK_DETAIL, "%s",
-                 finding->needs_source ? "To find the line, build with -lineinfo and run:"
-                                       : "With Nsight Compute, run this and give kmodel out.ncu-rep:");
+                 finding->needs_source
+                     ? "To find the line, build with -lineinfo and run:"
+                     : "With Nsight Compute, run this and give kmodel out.ncu-rep:");
     document_command(document, command);
 }
 
@@ -153,8 +156,9 @@ static void say_findings(struct document *document, const struct km_analysis *an
     for (size_t i = 0; i < findings->count && i < most; i++)
         say_finding(document, analysis, findings, i);
     if (findings->count > most)
-        document_say(document, BLOCK_LINE, "%zu smaller finding%s left out%s", findings->count - most, findings->count - most == 1 ? " is" : "s are",
- document_hint(document, "more_findings"));
+        document_say(document, BLOCK_LINE, "%zu smaller finding%s left out%s",
+                     findings->count - most, findings->count - most == 1 ? " is" : "s are",
+                     document_hint(document, "more_findings"));
 }
 
 /* For programs */
