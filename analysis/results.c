@@ -7,10 +7,23 @@
 #include "model/roofline/gather.h"
 #include "model/roofline/roofline.h"
 
+/* A launch in a green context is judged on a GPU that has only its SMs. */
+static const struct km_device *given_gpu(struct km_analysis *analysis, const struct km_kernel *facts)
+{
+    const struct km_device *gpu = &analysis->devices[facts->device];
+    const int sms = facts->launch.sm_count;
+    if (sms <= 0 || (gpu->sm_count && sms >= gpu->sm_count))
+        return gpu;
+    struct km_device *part = km_arena_copy(&analysis->arena, gpu, 1, sizeof *gpu);
+    part->sm_count = sms;
+    part->cluster_groups.count = 0;
+    return part;
+}
+
 /* Everything but the roofs, which need the clocks of other kernels. */
 static void model_alone(struct km_analysis *analysis, struct km_result *kernel)
 {
-    kernel->gpu = &analysis->devices[kernel->facts->device];
+    kernel->gpu = given_gpu(analysis, kernel->facts);
     kernel->seconds = km_kernel_times(kernel->facts);
     km_model_occupancy(kernel);
     kernel->roofline = NULL;

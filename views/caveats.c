@@ -156,7 +156,7 @@ static unsigned caveats_of(const struct km_result *kernel)
         [NO_VERDICT] = r->bound == KM_BOUND_UNKNOWN && km_known(r->utilisation.value),
         [NOMINAL_CLOCK] = r->nominal_clock && km_known(r->least_seconds.value),
         [HIGHER_ROOF] = r->higher_roof,
-        [OWN_SMS] = false,
+        [OWN_SMS] = facts->launch.sm_count > 0,
         [UNLIKE_COUNTED] = r->spoken_for < 0.5,
         [MIXED] = r->mixed && r->spoken_for >= 0.5,
         [CACHED] = r->cached,

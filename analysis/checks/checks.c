@@ -5,6 +5,7 @@
 #include "analysis/checks/declared.h"
 #include "analysis/checks/device.h"
 #include "analysis/checks/launch.h"
+#include "analysis/checks/occupancy.h"
 #include "analysis/checks/prediction.h"
 #include "analysis/checks/roof.h"
 #include "devices/catalogue.h"
@@ -21,7 +22,8 @@ static struct km_work peaks_and_clocks(const struct km_view *view, int device)
         const struct km_work *work = &kernel->roofline->work;
         all.sm_hz = km_either(work->sm_hz, all.sm_hz);
         all.dram_hz = km_either(work->dram_hz, all.dram_hz);
-        for (int p = 0; p < KM_PRECISIONS; p++)
+        /* Profilers differ on whether a green context's peaks are the whole GPU's. */
+        for (int p = 0; p < KM_PRECISIONS && !kernel->facts->launch.sm_count; p++)
             all.peak_per_cycle.flops[p] =
                 fmax(all.peak_per_cycle.flops[p], work->peak_per_cycle.flops[p]);
         all.peak_per_cycle.bandwidth[KM_DRAM] =
@@ -76,7 +78,7 @@ struct km_checks km_run_checks(const struct km_view *view)
         const struct km_result *kernel = view->groups[i].kernel;
         if (!kernel->roofline)
             continue;
-        km_check_occupancy(&checks, kernel, kernel->gpu);
+        km_check_occupancy(&checks, kernel);
         km_check_roof(&checks, kernel);
         km_check_declared(&checks, kernel);
         km_check_launch(&checks, kernel);

@@ -1,14 +1,12 @@
-/* Our blocks per SM against the profiler's or the driver's, then expected against achieved. */
-#include "analysis/checks/validation.h"
+#include "analysis/checks/occupancy.h"
+
+#include "analysis/findings/outlook.h"
 #include "model/metrics/readings.h"
 #include "model/occupancy/advice.h"
 #include "model/occupancy/kernel.h"
 
 /* Within this, expected and achieved occupancy agree. */
 #define CLOSE_OCCUPANCY 0.1
-
-/* An SM starts blocks too slowly to stay full of ones that end sooner than this. */
-#define SHORT_BLOCK_SECONDS 3e-6
 
 /* The profiler has no limit by tensor memory. */
 static const char *const limits[KM_TENSOR_MEMORY] = {"limit by warps", "limit by blocks",
@@ -46,12 +44,12 @@ static const char *check_limits(struct km_checks *checks, struct km_check *check
         const bool guessed =
             (resource == KM_BARRIERS && kernel->facts->launch.barriers == KM_UNKNOWN) ||
             (resource == KM_SHARED_MEMORY && kernel->facts->launch.shared_error);
-        if (isnan(theirs) && resource < KM_BARRIERS && ours->limit[resource] != KM_NO_LIMIT) {
+        if (!km_known(theirs) && resource < KM_BARRIERS && ours->limit[resource] != KM_NO_LIMIT) {
             check->measured = NAN; /* the least of some limits is no answer */
             break;
         }
         check->measured = fmin(check->measured, theirs);
-        if (isnan(theirs) || guessed)
+        if (!km_known(theirs) || guessed)
             continue;
         if (same_limit(ours->limit[resource], theirs, sm))
             agreed = km_arena_format(&checks->arena, "%s%s%s %.0f", agreed, *agreed ? ", " : "",
@@ -72,8 +70,8 @@ static void check_blocks(struct km_checks *checks, const struct km_result *kerne
                              NAN};
     const char *agreed = check_limits(checks, &check, sm);
     const double driver = km_sample_read(&kernel->facts->typical, KM_Q_DRIVER_BLOCKS);
-    const char *witness = isnan(check.measured) ? "driver" : "profiler";
-    if (isnan(check.measured) && !isnan(driver)) {
+    const char *witness = !km_known(check.measured) ? "driver" : "profiler";
+    if (!km_known(check.measured) && km_known(driver)) {
         check.measured = driver;
         check.predicted = with_any_config(kernel, sm).blocks_per_sm;
     }
@@ -84,7 +82,7 @@ static void check_blocks(struct km_checks *checks, const struct km_result *kerne
         barriers_explain |= check.measured < check.predicted &&
                             check.measured == floor((double)sm->barriers / used);
 
-    if (isnan(check.measured))
+    if (!km_known(check.measured))
         km_checks_add(checks, check, KM_NOT_CHECKED,
                       "the input has no answer of the profiler's or the driver's");
     else if (check.measured == check.predicted)
@@ -99,33 +97,31 @@ static void check_blocks(struct km_checks *checks, const struct km_result *kerne
                       "the %s finds room for another number; check the device's [limits]", witness);
 }
 
-static void check_achieved(struct km_checks *checks, const struct km_result *kernel,
-                           const struct km_device *gpu)
+static void check_achieved(struct km_checks *checks, const struct km_result *kernel)
 {
     const struct km_work *work = &kernel->roofline->work;
     const struct km_check check = {
         kernel,          kernel->facts->device,      "occupancy",
         KM_UNIT_PERCENT, kernel->expected_occupancy, work->achieved_occupancy};
     const double gap = check.measured - check.predicted;
-    const double waves = km_waves_of(kernel, gpu).waves;
-    const double block_seconds = work->seconds / fmax(waves, 1);
+    const double waves = km_waves_of(kernel, kernel->gpu).waves;
     const struct km_shown theoretical = km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT);
-    if (isnan(gap))
+    if (!km_known(gap))
         km_checks_add(checks, check, KM_NOT_CHECKED, "%s",
-                      isnan(check.measured) ? "sm__warps_active was not counted"
+                      !km_known(check.measured) ? "achieved occupancy was not counted"
                                             : "the grid or the SM count is unknown");
     else if (gap > CLOSE_OCCUPANCY)
         km_checks_add(checks, check, KM_EXPLAINED,
                       "blocks were not spread evenly, so the SMs that had work had more of it; %s "
                       "is the most",
                       theoretical.text);
-    else if (gap < -CLOSE_OCCUPANCY && block_seconds < SHORT_BLOCK_SECONDS)
+    else if (gap < -CLOSE_OCCUPANCY && km_blocks_are_short(kernel))
         km_checks_add(checks, check, KM_EXPLAINED,
                       "short blocks: each lasts about %s, so an SM waits for new ones",
-                      km_show(block_seconds, KM_UNIT_SECONDS).text);
+                      km_show(km_block_seconds(kernel), KM_UNIT_SECONDS).text);
     else if (gap < -CLOSE_OCCUPANCY)
         km_checks_add(checks, check, KM_EXPLAINED,
-                      "imbalance: some warps or blocks end early, and their places stay empty");
+                      "a warp that ends before its block leaves its place empty, and a new block takes time to start%s", gap < -0.3 * check.predicted ? "; a gap this large points to imbalance" : "");
     else if (kernel->occupancy.theoretical - check.predicted > 0.02)
         km_checks_add(checks, check, KM_AGREES,
                       "below the theoretical %s because of %s (%.2f waves)", theoretical.text,
@@ -134,8 +130,7 @@ static void check_achieved(struct km_checks *checks, const struct km_result *ker
         km_checks_add(checks, check, KM_AGREES, "within 10 points of what the grid should give");
 }
 
-void km_check_occupancy(struct km_checks *checks, const struct km_result *kernel,
-                        const struct km_device *gpu)
+void km_check_occupancy(struct km_checks *checks, const struct km_result *kernel)
 {
     if (kernel->facts->typed)
         return;
@@ -147,6 +142,6 @@ void km_check_occupancy(struct km_checks *checks, const struct km_result *kernel
         return;
     }
     if (!km_occupancy_is_stated(kernel)) /* else the profiler would be held against itself */
-        check_blocks(checks, kernel, &gpu->limits);
-    check_achieved(checks, kernel, gpu);
+        check_blocks(checks, kernel, &kernel->gpu->limits);
+    check_achieved(checks, kernel);
 }

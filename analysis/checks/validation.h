@@ -46,6 +46,3 @@ void km_checks_add(struct km_checks *checks, struct km_check check, enum km_verd
 void km_checks_free(struct km_checks *checks);
 
 const char *km_verdict_name(enum km_verdict verdict);
-
-void km_check_occupancy(struct km_checks *checks, const struct km_result *kernel,
-                        const struct km_device *gpu);

@@ -8,7 +8,7 @@
 #include "formats/format.h"
 #include "formats/ncu/listings.h"
 #include "formats/ncu/metric.h"
-#include "model/metrics/counters.h"
+#include "model/metrics/launch.h"
 #include "model/metrics/tallies.h"
 
 /* Field numbers, by message. */

@@ -19,6 +19,7 @@ static const struct int_field launch_ints[] = {
     {"barriers", offsetof(struct km_launch, barriers), KM_UNKNOWN},
     {"carveout_percent", offsetof(struct km_launch, carveout), KM_UNKNOWN},
     {"virtual_resources", offsetof(struct km_launch, virtual_resources), 0},
+    {"sm_count", offsetof(struct km_launch, sm_count), 0},
     {"shared_config", offsetof(struct km_launch, shared_config), KM_UNKNOWN},
     {0}};
 

@@ -45,6 +45,16 @@ static double barriers_by_limit(const struct km_readings *readings, int compute_
                 KM_MAX_BLOCK_BARRIERS);
 }
 
+/* A launch has all the GPU's SMs, unless its context was given only some. */
+static void read_sms(const struct km_readings *readings, struct km_launch *launch, struct km_device *gpu)
+{
+    const double given = km_read(readings, KM_Q_LAUNCH_SMS);
+    const double all = km_read(readings, KM_Q_GPU_SMS);
+    const bool some = km_known(all) ? given < all : km_read(readings, KM_Q_GREEN_CONTEXT) > 0;
+    gpu->sm_count = whole(some ? all : km_either(all, given), gpu->sm_count);
+    launch->sm_count = some ? whole(given, 0) : launch->sm_count;
+}
+
 void km_sample_describe(const struct km_sample *sample, struct km_launch *launch,
                         struct km_device *gpu)
 {
@@ -64,8 +74,7 @@ void km_sample_describe(const struct km_sample *sample, struct km_launch *launch
         km_text_copy(gpu->name, sizeof gpu->name, name);
     gpu->compute_capability = whole(10 * km_read(r, KM_Q_GPU_MAJOR) + km_read(r, KM_Q_GPU_MINOR),
                                     gpu->compute_capability);
-    gpu->sm_count =
-        whole(km_either(km_read(r, KM_Q_GPU_SMS), km_read(r, KM_Q_LAUNCH_SMS)), gpu->sm_count);
+    read_sms(r, launch, gpu);
     gpu->bus_bits = whole(km_read(r, KM_Q_GPU_BUS_BITS), gpu->bus_bits);
     gpu->sm_hz = km_either(km_read(r, KM_Q_GPU_HZ), gpu->sm_hz);
     gpu->dram_hz = km_either(km_read(r, KM_Q_GPU_DRAM_HZ), gpu->dram_hz);

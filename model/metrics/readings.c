@@ -131,6 +131,7 @@ static void read_time(struct km_readings *readings)
 {
     const double cycles = km_read_form(readings, KM_Q_SM_CLOCK, KM_FORM_MEAN);
     const double by_cycles = cycles / km_read_form(readings, KM_Q_SM_CLOCK, KM_FORM_HERTZ);
+    readings->seconds = readings->sm_cycles = readings->active_share = NAN;
     readings->seconds =
         km_either(readings->sample->seconds,
                   km_either(by_rows(readings, KM_Q_NANOSECONDS) / 1e9, km_positive(by_cycles)));

@@ -249,6 +249,7 @@ const struct km_registry_row km_registry[] = {
     FACT("shared_mem_per_block", KM_Q_BLOCK_SHARED),
     FACT("shared_mem_per_block_allocated", KM_Q_ALLOCATED_SHARED),
     FACT("barrier_count", KM_Q_BARRIERS),
+    FACT("uses_green_context", KM_Q_GREEN_CONTEXT),
     FACT("sm_count", KM_Q_LAUNCH_SMS),
     ROW("sm__maximum_warps_per_active_cycle_pct", KM_Q_THEORETICAL_OCCUPANCY, PERCENT),
     ROW("sm__maximum_warps_avg_per_active_cycle", KM_Q_THEORETICAL_WARPS, NUMBER),

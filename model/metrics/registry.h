@@ -75,6 +75,7 @@ enum km_quantity {
     KM_Q_SHARED_CONFIG,
     KM_Q_BARRIERS,
     KM_Q_LAUNCH_SMS,
+    KM_Q_GREEN_CONTEXT,
     KM_Q_LIMIT, /* the profiler's blocks per SM, one for each km_resource */
     KM_Q_DRIVER_BLOCKS = KM_Q_LIMIT + KM_RESOURCES,
     KM_Q_DRIVER_CLUSTERS,

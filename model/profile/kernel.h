@@ -26,6 +26,7 @@ struct km_launch {
     int shared_config;     /* the bytes per SM that the driver chose */
     int tmem_columns;      /* of tensor memory; KM_UNKNOWN if it takes some, of unknown size */
     int virtual_resources; /* as its cubin states */
+    int sm_count;          /* of its green context; 0 if it had the whole GPU */
 };
 
 extern const struct km_launch km_unknown_launch;

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "model/device.h"
-#include "model/metrics/counters.h"
+#include "model/metrics/launch.h"
+#include "model/metrics/registry.h"
 #include "support/demangle.h"
 #include "support/text.h"
 

@@ -1,4 +1,4 @@
-"""Every rule fires on a launch that has its fault, and is quiet on one that differs only in that."""
+"""Every rule fires on a launch that has its fault, and is quiet on one without."""
 
 import re
 import shlex

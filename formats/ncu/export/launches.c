@@ -6,7 +6,7 @@
 
 #include "formats/ncu/export/launches.h"
 #include "formats/ncu/export/units.h"
-#include "model/metrics/counters.h"
+#include "model/metrics/launch.h"
 #include "model/metrics/registry.h"
 #include "support/text.h"
 
