@@ -8,7 +8,8 @@
 #include "model/roofline/roofline.h"
 
 /* A launch in a green context is judged on a GPU that has only its SMs. */
-static const struct km_device *given_gpu(struct km_analysis *analysis, const struct km_kernel *facts)
+static const struct km_device *given_gpu(struct km_analysis *analysis,
+                                         const struct km_kernel *facts)
 {
     const struct km_device *gpu = &analysis->devices[facts->device];
     const int sms = facts->launch.sm_count;

@@ -109,7 +109,7 @@ static void check_achieved(struct km_checks *checks, const struct km_result *ker
     if (!km_known(gap))
         km_checks_add(checks, check, KM_NOT_CHECKED, "%s",
                       !km_known(check.measured) ? "achieved occupancy was not counted"
-                                            : "the grid or the SM count is unknown");
+                                                : "the grid or the SM count is unknown");
     else if (gap > CLOSE_OCCUPANCY)
         km_checks_add(checks, check, KM_EXPLAINED,
                       "blocks were not spread evenly, so the SMs that had work had more of it; %s "
@@ -121,7 +121,9 @@ static void check_achieved(struct km_checks *checks, const struct km_result *ker
                       km_show(km_block_seconds(kernel), KM_UNIT_SECONDS).text);
     else if (gap < -CLOSE_OCCUPANCY)
         km_checks_add(checks, check, KM_EXPLAINED,
-                      "a warp that ends before its block leaves its place empty, and a new block takes time to start%s", gap < -0.3 * check.predicted ? "; a gap this large points to imbalance" : "");
+                      "a warp that ends before its block leaves its place empty, and a new block "
+                      "takes time to start%s",
+                      gap < -0.3 * check.predicted ? "; a gap this large points to imbalance" : "");
     else if (kernel->occupancy.theoretical - check.predicted > 0.02)
         km_checks_add(checks, check, KM_AGREES,
                       "below the theoretical %s because of %s (%.2f waves)", theoretical.text,

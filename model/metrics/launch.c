@@ -46,7 +46,8 @@ static double barriers_by_limit(const struct km_readings *readings, int compute_
 }
 
 /* A launch has all the GPU's SMs, unless its context was given only some. */
-static void read_sms(const struct km_readings *readings, struct km_launch *launch, struct km_device *gpu)
+static void read_sms(const struct km_readings *readings, struct km_launch *launch,
+                     struct km_device *gpu)
 {
     const double given = km_read(readings, KM_Q_LAUNCH_SMS);
     const double all = km_read(readings, KM_Q_GPU_SMS);
