@@ -23,7 +23,7 @@ static int run(struct session *session)
 const struct command validate_command = {
     .name = "validate",
     .arguments = "FILE... [OPTION...] [--measure PROGRAM [ARG...]]",
-    .summary = "Do the model, my paper counts and the counters agree?",
+    .summary = "Do the model, my declared counts and the counters agree?",
     .examples = {"report.ncu-rep", "--expect saxpy:flops=32M,bytes=192M --measure ./a.out",
                  "--device t4 --point naive:flops=268435456,bytes=4.74M,time=1.18ms --expect "
                  "naive:flops=268435456,bytes=1Gi"},

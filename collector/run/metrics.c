@@ -4,9 +4,9 @@
 
 #include "model/metrics/registry.h"
 
-static enum km_role role_of(const char *text)
+static int role_of(const char *text)
 {
-    static const enum km_role roles[KM_QUANTITIES] = {
+    static const int roles[KM_QUANTITIES] = {
         [KM_Q_NANOSECONDS] = KM_ROLE_DURATION, [KM_Q_BLOCKS_LAUNCHED] = KM_ROLE_BLOCKS,
         [KM_Q_TENSOR_OPS] = KM_ROLE_TENSOR,    [KM_Q_TENSOR_PIPE] = KM_ROLE_GATE,
         [KM_Q_TC_PIPE] = KM_ROLE_GATE,         [KM_Q_HFMA_MMA] = KM_ROLE_NOT_GATE};
