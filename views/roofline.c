@@ -33,7 +33,7 @@ static const struct column columns[] = {
     {NULL, "at_least", .flags = COLUMN_FLAG},
     {"Bound", "bound", KM_UNIT_TEXT, COLUMN_IF_KNOWN},
     {"Busiest", "utilisation", KM_UNIT_PERCENT, COLUMN_IF_KNOWN, 6},
-    {"Unit", "busiest", KM_UNIT_TEXT, COLUMN_IF_KNOWN, 6},
+    {"Busiest unit", "busiest", KM_UNIT_TEXT, COLUMN_IF_KNOWN, 6},
 };
 
 static void add_row(struct document *document, struct table *table,

@@ -52,10 +52,9 @@ static void say_memory(struct document *document, const struct km_device *device
         document_text(document, "%s: %d SMs at %s", describe_device(document, device),
                       device->sm_count, km_show(device->sm_hz, KM_UNIT_HERTZ).text);
     if (!device->sm_count || !(device->sm_hz > 0)) {
-        document_say(document, BLOCK_LINE,
-                     "%s: peaks need an SM count and a clock; name a product with --device, or "
-                     "give them in a device file",
-                     describe_device(document, device));
+        document_record(document, LIST_CAVEATS, "no_peak", NULL,
+                        "%s: its peaks need an SM count and a clock.",
+                        describe_device(document, device))->kind = BLOCK_LINE;
         return;
     }
     if (device->tensor_hz > 0 && device->tensor_hz < device->sm_hz)

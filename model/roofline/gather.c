@@ -1,6 +1,7 @@
 #include "model/roofline/gather.h"
 
 #include "model/metrics/counters.h"
+#include "model/metrics/readings.h"
 #include "model/roofline/roofline.h"
 
 /* Of more counted launches than this, only these first ones are tried as the model for the rest. */
@@ -135,6 +136,17 @@ static void gather_samples(const struct km_result *kernel, struct km_roofline *r
     roofline->mixed |= flops_differ || roofline->spoken_for < 0.5;
 }
 
+/* A file of version 1 has the pipes only for its typical launch. */
+static void add_pipes(const struct km_result *kernel, struct km_work *work)
+{
+    if (!km_known(work->busy[KM_BUSY_SM]) || km_known(work->busy[KM_BUSY_FMA]))
+        return;
+    struct km_readings typical;
+    km_read_sample(&kernel->facts->typical, &typical);
+    for (int pipe = KM_BUSY_TENSOR; pipe < KM_BUSY_UNITS; pipe++)
+        work->busy[pipe] = km_either(work->busy[pipe], km_read(&typical, KM_Q_BUSY + pipe));
+}
+
 /* Declared counts fill only what no counter measured. */
 static void declare(const struct km_counts *counts, struct km_work *work)
 {
@@ -152,6 +164,7 @@ void km_roofline_gather(const struct km_result *kernel, struct km_roofline *roof
 {
     *roofline = (struct km_roofline){.work = km_unknown_work()};
     gather_samples(kernel, roofline);
+    add_pipes(kernel, &roofline->work);
     if (!roofline->counted_launches && kernel->seconds.mean > 0)
         roofline->work.seconds = kernel->seconds.mean;
     /* A few counted launches cannot stand for launches of two different lengths. */

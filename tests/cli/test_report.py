@@ -141,3 +141,8 @@ def test_details_read_the_same_aliases_as_the_summary():
     values = {row["figure"]: row["value"] for row in result["details"]}
     assert values["DRAM read"] + values["DRAM written"] == result["kernels"][0]["bytes"]["dram"]
     assert values["DRAM read"] == 32000
+
+
+def test_a_file_of_version_1_has_its_pipes_from_the_typical_launch():
+    result = document("report", SAMPLES, "--kernel", "Sobel<double>")
+    assert result["summary"][0]["busiest"] == result["findings"][0]["code"] == "fp64"

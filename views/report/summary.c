@@ -3,6 +3,7 @@
 #include "analysis/findings/outlook.h"
 #include "model/device.h"
 #include "model/roofline/roofline.h"
+#include "support/text.h"
 #include "views/describe.h"
 
 static const struct column kernel_columns[] = {
@@ -37,6 +38,8 @@ static const char *describe_bound(struct document *document, const struct km_roo
         return km_bound_name(bound);
     if (bound == KM_BOUND_LAUNCH)
         return roofline->work.seconds < KM_TINY_SECONDS ? "launch (short)" : "launch (grid)";
+    if (bound == KM_BOUND_DRAM && !km_text_equal(roofline->busiest.name, km_bound_name(bound)))
+        return document_text(document, "DRAM and %s", roofline->busiest.title);
     if (bound >= KM_BOUND_DRAM && bound <= KM_BOUND_L1)
         return document_text(document, "memory (%s)",
                              km_level_title((enum km_level)(bound - KM_BOUND_DRAM)));
