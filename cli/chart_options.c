@@ -13,7 +13,10 @@
 static bool parse_top(const struct option_spec *spec, const char *text, void *field,
                       struct km_error *error)
 {
-    return km_parse_int(text, spec->min, spec->max, field, error);
+    if (strcasecmp(text, "all") != 0)
+        return km_parse_int(text, spec->min, spec->max, field, error);
+    *(int *)field = spec->max;
+    return true;
 }
 
 /* A list such as "dram,l2", or "all", as a bit for each name. */
@@ -91,7 +94,7 @@ static const struct option_spec specs[] = {
      parse_choice, FIELD(style), .choices = km_style_names},
     {"greyscale", NULL, "Draw without colour", parse_switch, FIELD(greyscale)},
     {"title", "TEXT", "A title above the chart", parse_text, FIELD(title)},
-    {"top", "N", "Only the first N kernels, in a table and in a chart", parse_top,
+    {"top", "N", "The first N kernels, or all, in a table and in a chart", parse_top,
      FIELD(choices.top), 1, 1000000000},
     {"instructions", NULL,
      "The instruction roofline, with its memory walls, in place of that of FLOPs", parse_switch,

@@ -54,7 +54,8 @@ static void say_memory(struct document *document, const struct km_device *device
     if (!device->sm_count || !(device->sm_hz > 0)) {
         document_record(document, LIST_CAVEATS, "no_peak", NULL,
                         "%s: its peaks need an SM count and a clock.",
-                        describe_device(document, device))->kind = BLOCK_LINE;
+                        describe_device(document, device))
+            ->kind = BLOCK_LINE;
         return;
     }
     if (device->tensor_hz > 0 && device->tensor_hz < device->sm_hz)

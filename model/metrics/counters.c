@@ -92,9 +92,7 @@ static struct km_figure instructions(const struct km_readings *readings, int qua
     const double total = km_read(readings, quantity);
     if (!km_known(total))
         return km_figure(km_only_if(km_read(readings, KM_Q_HAS_OPCODES) > 0, 0), KM_DERIVED);
-    const uint32_t *forms = readings->best[quantity];
-    const bool counted =
-        forms[KM_FORM_SUM] || forms[KM_FORM_PER_CYCLE] || forms[KM_FORM_PER_SECOND];
+    const bool counted = readings->forms[quantity] & ~(1U << KM_FORM_PLAIN | 1U << KM_FORM_PEAK);
     return km_figure(total, counted ? KM_COUNTED : KM_DERIVED);
 }
 

@@ -27,8 +27,9 @@ static const struct formula {
 static const struct km_metric *metric_of(const struct km_readings *readings, int quantity,
                                          enum km_form form)
 {
-    const uint32_t number = readings->best[quantity][form];
-    return number ? &readings->sample->metrics[number - 1] : NULL;
+    return readings->forms[quantity] >> form & 1
+               ? &readings->sample->metrics[readings->best[quantity][form]]
+               : NULL;
 }
 
 double km_read_form(const struct km_readings *readings, int quantity, enum km_form form)
@@ -78,9 +79,10 @@ static double by_rows(const struct km_readings *readings, int quantity)
         KM_FORM_SUM,   KM_FORM_PER_SECOND,       KM_FORM_PER_CYCLE, KM_FORM_SHARE,
         KM_FORM_HERTZ, KM_FORM_PER_ACTIVE_CYCLE, KM_FORM_RATIO,     KM_FORM_PERCENT,
         KM_FORM_PLAIN, KM_FORM_ACTIVE_SHARE,     KM_FORM_MEAN};
+    const unsigned forms = readings->forms[quantity];
     double value = NAN;
-    for (size_t i = 0; i < sizeof best_first / sizeof *best_first && !km_known(value); i++)
-        if (readings->best[quantity][best_first[i]])
+    for (size_t i = 0; forms && i < sizeof best_first / sizeof *best_first && !km_known(value); i++)
+        if (forms >> best_first[i] & 1)
             value = by_form(readings, quantity, best_first[i]);
     return value;
 }
@@ -146,16 +148,19 @@ static void read_time(struct km_readings *readings)
 void km_read_sample(const struct km_sample *sample, struct km_readings *readings)
 {
     readings->sample = sample;
-    memset(readings->best, 0, sizeof readings->best);
+    memset(readings->forms, 0, sizeof readings->forms);
     for (size_t i = 0; i < sample->metric_count; i++) {
         const struct km_metric *metric = &sample->metrics[i];
         const struct km_metric_name *name = metric->name;
         if (name->source == KM_UNKNOWN ||
             !(metric->text || (metric->value >= 0 && isfinite(metric->value))))
             continue;
-        uint32_t *best = &readings->best[km_metric_quantity(name)][km_metric_form(name)];
-        if (!*best || name->source < sample->metrics[*best - 1].name->source)
-            *best = (uint32_t)i + 1;
+        const enum km_quantity quantity = km_metric_quantity(name);
+        const enum km_form form = km_metric_form(name);
+        const struct km_metric *held = metric_of(readings, quantity, form);
+        if (!held || name->source < held->name->source)
+            readings->best[quantity][form] = (uint32_t)i;
+        readings->forms[quantity] |= (uint16_t)(1U << form);
     }
     read_time(readings);
 }

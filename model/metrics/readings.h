@@ -10,7 +10,8 @@ struct km_readings {
     double seconds, sm_hz;
     double sm_cycles;                       /* from start to end */
     double active_share;                    /* of those, in which the average SM held a warp */
-    uint32_t best[KM_QUANTITIES][KM_FORMS]; /* one more than the metric's index; 0 for none */
+    uint16_t forms[KM_QUANTITIES];          /* bit `1 << form` for each that the sample has */
+    uint32_t best[KM_QUANTITIES][KM_FORMS]; /* for those, the index of the best metric */
 };
 
 /* The readings borrow the sample. */
