@@ -92,7 +92,7 @@ def test_every_kernel_of_a_report_is_drawn_in_its_place_or_named(name):
         elif entry["bytes"] and entry["bytes"]["dram"] is not None:
             assert entry["label"][:12] in chart.prose
         else:
-            assert "Not drawn" in chart.prose
+            assert "Not drawn" in chart.prose or "their times follow" in chart.prose
 
 
 def test_a_kernel_of_unknown_flops_is_drawn_by_its_bandwidth():
@@ -240,7 +240,7 @@ def test_shares_are_of_each_gpus_own_run():
     ]
     chart = picture("report", *points)
     assert [text for text in chart.texts if text[-1] == "%"] == ["75.0%", "25.0%", "80.0%", "20.0%"]
-    assert "each GPU's run" in chart.prose
+    assert {"40.0 ms in kernels", "5.00 ms in kernels"} <= set(chart.texts)
     chart = picture("roofline", *points)
     slow, fast = ([m.radius**2 for m in chart.kernel_marks(frame)] for frame in chart.frames)
     assert slow[0] / fast[0] == near(75 / 80, 0.02)

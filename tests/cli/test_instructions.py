@@ -134,6 +134,11 @@ def test_a_kernel_with_no_flops_is_drawn_by_its_instructions_or_its_bandwidth():
     assert len(chart.frames) == 4
 
 
+def test_a_trace_gets_its_times_under_the_roofs():
+    chart = picture("roofline", run(kernel("a", 3e-3), kernel("b")))
+    assert {"FP32 8.14 TFLOP/s", "Total time (ms)", "a", "75.0%"} <= set(chart.texts)
+
+
 def test_a_short_kernel_with_no_flops_gets_only_a_bar():
     chart = picture("roofline", run(kernel("gemm", 0.1, GEMM), kernel("sort", metrics=SORT)))
     assert {"gemm", "sort", "64.0 GB/s, 20.0%"} <= set(chart.texts)

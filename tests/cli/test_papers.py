@@ -59,7 +59,7 @@ def test_in_a_papers_style_the_notes_become_a_caption():
 
 def test_a_caption_stays_out_of_other_formats():
     result = kmodel("report", SAMPLES, "--format=csv", "--style=acm", "--plot=a.pdf")
-    assert "\\caption{Time in each kernel" in result.stderr and "aption" not in result.stdout
+    assert "\\caption{Total time" in result.stderr and "aption" not in result.stdout
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_diff_gives_the_clock_of_its_solid_roofs():
     for path, hz in ("old.occ", 1.5e9), ("new.occ", 1e9):
         run(kernel("k", metrics={**work(1, 10), SM_HZ: hz}), path=path)
     chart = picture("diff", "old.occ", "new.occ")
-    assert "1000 MHz; FP32; DRAM bytes" in chart.texts and "earlier run" in chart.texts
+    assert "1000 MHz; FP32; DRAM bytes" in chart.texts and "earlier roof" in chart.texts
     for dashed, peak in (False, 5.12), (True, 7.68):
         assert [y for (_, y), (_, y2) in chart.lines(dashed) if y == y2] == [near(peak)]
 

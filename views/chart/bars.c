@@ -61,34 +61,43 @@ static bool is_timed(const struct km_result *kernel, const void *context)
     return kernel->seconds.launches > 0 && isfinite(kernel->seconds.total);
 }
 
-void draw_times(struct km_sheet *sheet, const struct chart_choices *choices, const void *subject)
+static bool is_on_gpu(const struct km_result *kernel, const void *gpu)
 {
-    struct cast untimed = cast_of(sheet, subject, false);
-    const struct cast cast = cast_take(sheet, &untimed, is_timed, NULL);
-    const size_t count = cast_named(&cast, choices->top, 2 * sheet->style.names);
+    return kernel->gpu == gpu;
+}
+
+static void draw_times_on_gpu(struct km_sheet *sheet, const struct chart_choices *choices,
+                              const struct cast *cast)
+{
+    const size_t count = cast_named(cast, choices->top, 2 * sheet->style.names);
     struct km_bars bars = {0};
-    struct km_bar *rows = add_rows(sheet, &cast, count, &bars);
+    struct km_bar *rows = add_rows(sheet, cast, count, &bars);
     double total = 0;
-    for (size_t i = 0; i < cast.count; i++) {
-        *rows[i < count ? i : count].values += cast.members[i].kernel->seconds.total;
-        total += cast.members[i].kernel->seconds.total;
-        if (i < count)
-            rows[i].text = cast_share_text(sheet, cast.members[i].share);
+    for (size_t i = 0; i < cast->count; i++) {
+        *rows[i < count ? i : count].values += cast->members[i].kernel->seconds.total;
+        total += cast->members[i].kernel->seconds.total;
     }
-    rows[count].name = km_sheet_text(sheet, "%zu more", cast.count - count);
-    rows[count].text =
-        cast.several_wholes
-            ? km_sheet_text(sheet, "%s", km_show(*rows[count].values, KM_UNIT_SECONDS).text)
-            : cast_share_text(sheet, *rows[count].values / total);
+    for (size_t i = 0; i <= count; i++)
+        rows[i].text = cast_share_text(sheet, *rows[i].values / total);
+    rows[count].name = km_sheet_text(sheet, "%zu more", cast->count - count);
     rows[count].rest = true;
-    bars.count += cast.count > count;
-    if (count && !cast.several_wholes)
+    bars.count += cast->count > count;
+    if (count)
         bars.details = km_sheet_text(sheet, "%s in kernels", km_show(total, KM_UNIT_SECONDS).text);
     bars_in_time(sheet, &bars, "Total time", *rows->values);
     set_layers(&sheet->style, &bars, NULL, NULL);
-    draw_bars(sheet, &bars, "Time in each kernel");
-    if (cast.several_wholes || sheet->style.paper)
-        km_layout_note(sheet, "%s", cast_share_meaning(&cast));
+    draw_bars(sheet, &bars, "Total time and its shares");
+}
+
+void draw_times(struct km_sheet *sheet, const struct chart_choices *choices, const void *subject)
+{
+    struct cast untimed = cast_of(sheet, subject, false);
+    struct cast timed = cast_take(sheet, &untimed, is_timed, NULL);
+    do {
+        const struct cast own =
+            cast_take(sheet, &timed, is_on_gpu, timed.count ? timed.members->kernel->gpu : NULL);
+        draw_times_on_gpu(sheet, choices, &own);
+    } while (timed.count);
     note_rest(sheet, untimed.count, "with no time");
 }
 
@@ -185,6 +194,7 @@ void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices
     const char **names = cast_names(sheet, cast, count, true);
     struct km_bar *rows = km_arena_alloc(&sheet->arena, count * cast->run_count, sizeof *rows);
     struct km_bars bars = {cast_gpu(cast), reason, "DRAM bandwidth (GB/s)", 1e9, .bars = rows};
+    const char *gpus = ""; /* of the runs, if they differ */
     for (size_t i = 0; i < count; i++)
         for (size_t run = 0; run < cast->run_count && bars.count < CAST_MOST_NAMES; run++) {
             const struct km_result *kernel = cast->members[i].steps[run];
@@ -192,10 +202,13 @@ void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices
                                              cast->runs ? cast->runs[run] : "");
             if (!kernel || !kernel->roofline)
                 continue;
-            if (cast->runs && !bars.name)
-                name = km_sheet_join(sheet, name, " on ", km_device_title(kernel->gpu));
+            const char *gpu = km_sheet_join(sheet, cast->runs ? cast->runs[run] : "", " on ",
+                                            cast_short_gpu(kernel->gpu));
+            if (cast->runs && !bars.name && !strstr(gpus, gpu))
+                gpus = km_sheet_join(sheet, gpus, "; ", gpu);
             rows[bars.count++] = bandwidth_row(sheet, name, kernel->roofline);
         }
+    bars.details = km_sheet_join(sheet, gpus, "; ", reason);
     set_layers(&sheet->style, &bars, "roof", "achieved");
     draw_bars(sheet, &bars, "DRAM bandwidth against its roof");
     note_rest(sheet, cast->count - count, "beyond these");

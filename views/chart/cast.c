@@ -83,7 +83,8 @@ static void describe_traits(struct km_sheet *sheet, const struct cast *cast,
 {
     const struct km_kernel *facts = kernel->facts;
     const int dynamic = facts->launch.dynamic_shared;
-    phrases[GPU] = km_device_title(kernel->gpu);
+    phrases[GPU] =
+        is_hypothetical(kernel) ? km_device_title(kernel->gpu) : cast_short_gpu(kernel->gpu);
     phrases[GRID] = shape(sheet, "grid ", facts->launch.grid);
     phrases[BLOCK] = shape(sheet, "block ", facts->launch.block);
     phrases[SHARED] =
@@ -99,18 +100,21 @@ const char **cast_names(struct km_sheet *sheet, const struct cast *cast, size_t 
 {
     const char **names = km_arena_alloc(&sheet->arena, count, sizeof *names);
     const char *(*phrases)[TRAITS] = km_arena_alloc(&sheet->arena, count, sizeof *phrases);
-    for (size_t i = 0; i < count; i++)
+    unsigned several_gpus = 0;
+    for (size_t i = 0; i < count; i++) {
         describe_traits(sheet, cast, cast->members[i].kernel, phrases[i]);
+        several_gpus |= with_gpus && !cast->runs && strcmp(phrases[i][GPU], phrases[0][GPU]) != 0;
+    }
     for (size_t i = 0; i < count; i++) {
         const struct km_result *kernel = cast->members[i].kernel;
-        unsigned traits = 0; /* the first that tells it from each namesake */
+        unsigned traits = several_gpus << GPU; /* and the first that tells it from each namesake */
         for (size_t j = 0; j < count; j++) {
             if (j == i || !km_text_equal(cast->members[j].kernel->label, kernel->label))
                 continue;
             enum trait trait = GPU;
             while (trait < TRAITS && strcmp(phrases[i][trait], phrases[j][trait]) == 0)
                 trait++;
-            traits |= trait == GPU && !with_gpus ? 0 : 1U << trait;
+            traits |= trait == GPU ? 0 : 1U << trait;
         }
         const char *name = traits && is_hypothetical(kernel) ? "" : kernel->label;
         for (enum trait trait = GPU; trait < TRAITS; trait++)
@@ -131,6 +135,13 @@ const char *cast_gpu(const struct cast *cast)
                 return NULL;
         }
     return gpu ? km_device_title(gpu) : NULL;
+}
+
+const char *cast_short_gpu(const struct km_device *gpu)
+{
+    const char *name = km_device_title(gpu);
+    name += km_text_starts(name, "NVIDIA ") ? strlen("NVIDIA ") : 0;
+    return name + (km_text_starts(name, "GeForce ") ? strlen("GeForce ") : 0);
 }
 
 bool cast_same_gpu(const struct cast *cast, const struct km_device *a, const struct km_device *b)

@@ -42,6 +42,9 @@ const char **cast_names(struct km_sheet *sheet, const struct cast *cast, size_t 
 /* The name of the GPU if all members ran on one, else NULL. */
 const char *cast_gpu(const struct cast *cast);
 
+/* Without the maker's name, to follow that of a kernel. */
+const char *cast_short_gpu(const struct km_device *gpu);
+
 /* The runs of a series may each describe one GPU in their own words. */
 bool cast_same_gpu(const struct cast *cast, const struct km_device *a, const struct km_device *b);
 

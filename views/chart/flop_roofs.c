@@ -145,7 +145,9 @@ static void add_opinions(struct survey *survey, int index, struct km_roof roof, 
     const double clocked = survey->clocked[index];
     const double datasheet = survey->datasheet[index];
     if (clocked > 0)
-        add_roof(survey, of_origin(roof, "measured clock", clocked), unit, KM_SOLID);
+        add_roof(survey,
+                 of_origin(roof, scene->cast->runs ? "later roof" : "measured clock", clocked),
+                 unit, KM_SOLID);
     roof.main = clocked == 0;
     roof.main &= !add_named(survey, roof, of, unit);
     /* Many pairs of lines cannot be followed. */
@@ -165,7 +167,7 @@ static void add_opinions(struct survey *survey, int index, struct km_roof roof, 
             km_sheet_join(scene->sheet, survey->result.unknown, ", ", roof.name);
     roof.main = false;
     if (differs(survey->earlier[index], clocked > 0 ? clocked : datasheet))
-        add_roof(survey, of_origin(roof, "earlier run", survey->earlier[index]), unit, KM_DOTTED);
+        add_roof(survey, of_origin(roof, "earlier roof", survey->earlier[index]), unit, KM_DOTTED);
 }
 
 struct flop_roofs add_flop_roofs(struct scene *scene, struct board *board)

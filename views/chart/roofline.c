@@ -102,8 +102,9 @@ static bool has_bare_gpu(const struct km_analysis *analysis)
     return analysis->device_count > analysis->profile->device_count;
 }
 
+/* If no kernel can be drawn, the times of `view` are, unless it is NULL. */
 static void draw_cast(struct km_sheet *sheet, const struct chart_choices *choices,
-                      const struct cast *all)
+                      const struct cast *all, const struct km_view *view)
 {
     struct cast rest = *all;
     if (choices->top && rest.count > (size_t)choices->top)
@@ -133,6 +134,14 @@ static void draw_cast(struct km_sheet *sheet, const struct chart_choices *choice
     part_charts(sheet, bandwidths.count);
     if (bandwidths.count)
         draw_bandwidths(sheet, choices, &bandwidths, reasons(sheet, choices, &bandwidths));
+    if (rest.count == kept && view && view->seconds > 0) {
+        km_layout_note(sheet,
+                       "No kernel has a place under these roofs (%s), so their times follow.",
+                       obstacle_of(rest.members->kernel));
+        part_charts(sheet, true);
+        draw_times(sheet, choices, view);
+        return;
+    }
     if (choices->instructions && instructions.count < kept)
         km_layout_note(sheet, "%zu kernel%s the counters of the instruction roofline.",
                        kept - instructions.count,
@@ -147,7 +156,7 @@ void draw_roofline(struct km_sheet *sheet, const struct chart_choices *choices, 
     const struct cast cast = choices->series && series_length(subject) <= SERIES_MOST_RUNS
                                  ? series_of(sheet, subject)
                                  : cast_of(sheet, subject, true);
-    draw_cast(sheet, choices, &cast);
+    draw_cast(sheet, choices, &cast, subject);
 }
 
 bool chart_roofline(const struct chart_options *options, const struct km_view *view,
@@ -166,7 +175,7 @@ void draw_moves(struct km_sheet *sheet, const struct chart_choices *choices, con
     const struct chart_moves *moves = subject;
     const struct cast cast =
         series_of_pairs(sheet, moves->analysis, moves->pairs, moves->count, moves->names);
-    draw_cast(sheet, choices, &cast);
+    draw_cast(sheet, choices, &cast, NULL);
 }
 
 bool chart_changes(const struct chart_options *options, const struct km_view *base,
