@@ -27,9 +27,10 @@ static const struct formula {
 static const struct km_metric *metric_of(const struct km_readings *readings, int quantity,
                                          enum km_form form)
 {
-    return readings->forms[quantity] >> form & 1
-               ? &readings->sample->metrics[readings->best[quantity][form]]
-               : NULL;
+    if (!(readings->forms[quantity] >> form & 1))
+        return NULL;
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): the bit says it is set */
+    return &readings->sample->metrics[readings->best[quantity][form]];
 }
 
 double km_read_form(const struct km_readings *readings, int quantity, enum km_form form)
@@ -155,7 +156,7 @@ void km_read_sample(const struct km_sample *sample, struct km_readings *readings
         if (name->source == KM_UNKNOWN ||
             !(metric->text || (metric->value >= 0 && isfinite(metric->value))))
             continue;
-        const enum km_quantity quantity = km_metric_quantity(name);
+        const int quantity = (int)km_metric_quantity(name);
         const enum km_form form = km_metric_form(name);
         const struct km_metric *held = metric_of(readings, quantity, form);
         if (!held || name->source < held->name->source)

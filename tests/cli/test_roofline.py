@@ -33,7 +33,7 @@ def test_typed_cache_traffic_does_not_decide_the_bound():
         ("k:flops=1,5G,bytes=1M", "thousands"),
         ("k:flops=1G,time=0", "time"),
         ("k:flop=1G", "flops"),
-        ("k:flops=1G,precision=half", "fp16"),
+        ("k:flops=1G,precision=fp17", "fp16"),
     ],
 )
 def test_a_faulty_point_is_refused(point, word):
