@@ -127,7 +127,7 @@ static void check_achieved(struct km_checks *checks, const struct km_result *ker
     else if (kernel->occupancy.theoretical - check.predicted > 0.02)
         km_checks_add(checks, check, KM_AGREES,
                       "below the theoretical %s because of %s (%.2f waves)", theoretical.text,
-                      waves < 1 ? "a small grid" : "the tail", waves);
+                      waves <= 1 ? "a small grid" : "the tail, and the time that blocks take to be replaced", waves);
     else
         km_checks_add(checks, check, KM_AGREES, "within 10 points of what the grid should give");
 }

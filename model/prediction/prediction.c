@@ -16,8 +16,8 @@
 
 /* The logarithm of the interval's factor is the sum of these weights times their measures. */
 static const struct {
-    double always, architecture, doubt, distance, hidden_wait, cache;
-} weights = {0.035, 0.08, 0.2, 0.11, 0.15, 0.25};
+    double always, architecture, old_sm, doubt, distance, hidden_wait, cache;
+} weights = {0.035, 0.08, 0.2, 0.2, 0.11, 0.15, 0.25};
 
 /* The ratios of the target's time to the measured one, by what the wait may really be. */
 struct ratios {
@@ -174,8 +174,11 @@ static void find_interval(const struct km_demand *demand, const struct km_site *
     const double body = demand->seconds - forecast->from.floor;
     const double explained = 1 - fourth(forecast->from.wait / body);
     double width = weights.always + weights.doubt * doubt_of(forecast, ratios, body);
-    if (from->device->compute_capability != to->device->compute_capability)
-        width += weights.architecture;
+    const int capabilities[] = {from->device->compute_capability, to->device->compute_capability};
+    const bool old = capabilities[0] < 80 || capabilities[1] < 80; /* Ampere redrew L1 and the pipes */
+    const double off_dram = 1 - forecast->from.busy[KM_PART_DRAM] / body;
+    if (capabilities[0] != capabilities[1])
+        width += weights.architecture + (old ? weights.old_sm * off_dram : 0);
     if (from->device == to->device)
         width += weights.hidden_wait * explained * fabs(log(ratios->rounds / ratios->rate));
     else
