@@ -8,9 +8,10 @@ const char help_purpose[] =
     "occupancy and roofline models of CUDA kernels, checked against counters";
 
 const struct topic help_files[] = {
-    {"profiles", "Nsight Compute reports and CSV, Nsight Systems SQLite exports, PyTorch traces"},
-    {"compiled code",
-     "executables, libraries, objects, fat binaries, cubins, folders of them, ptxas -v logs"},
+    {"profiles",
+     "reports, CSV and text of ncu; reports, exports and statistics of nsys; PyTorch traces"},
+    {"compiled code", "executables, libraries, objects, fat binaries, cubins, folders, wheels or "
+                      "archives of them, ptxas -v logs"},
     {"saved results", ".occ, and Nsight's .ncu-occ"},
     {0}};
 

@@ -181,6 +181,8 @@ bool km_input_mentions_in_any_case(const struct km_input *input, const char *low
 {
     const size_t step = bytes_per_letter(input);
     const size_t length = strlen(lower_case);
+    if (step == 1)
+        return strcasestr(input->head, lower_case) != NULL;
     for (size_t at = 0; at + step * (length - 1) < input->head_size; at++) {
         size_t i = 0;
         while (i < length && tolower((unsigned char)input->head[at + step * i]) == lower_case[i])

@@ -34,6 +34,17 @@ static bool refill(struct km_line_reader *lines)
     return got > 0;
 }
 
+/* Text that was copied from a web page has no-break spaces. */
+static void plain_spaces(char *line, size_t length)
+{
+    char *to = memchr(line, '\xc2', length);
+    for (const char *from = to; to && (*to = *from); from++, to++)
+        if (from[0] == '\xc2' && from[1] == '\xa0') {
+            from++;
+            *to = ' ';
+        }
+}
+
 static bool read_line(struct km_line_reader *lines)
 {
     if (lines->at == lines->size && !refill(lines))
@@ -49,6 +60,7 @@ static bool read_line(struct km_line_reader *lines)
     lines->unended = lines->at + length == lines->size;
     lines->line[length] = '\0';
     lines->at += length + !lines->unended;
+    plain_spaces(lines->line, length);
     if (km_text_starts(lines->line, "\xef\xbb\xbf")) /* files that were joined keep their marks */
         lines->line += 3;
     return !lines->limit;

@@ -45,7 +45,8 @@ static bool read_input(struct km_input *input, struct km_profile *profile, struc
     } else {
         km_fail(error, "%s",
                 input->head_size
-                    ? "is not a kind of file that kmodel reads; `kmodel --help` lists them"
+                    ? "is not a kind of file that kmodel reads; give a profile from ncu, nsys or "
+                      "PyTorch, compiled CUDA code, a compiler log or a .occ file"
                     : "is empty");
     }
     if (read)

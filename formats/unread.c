@@ -38,7 +38,7 @@ static const struct kind {
      NULL,
      {"__global__"}},
     {"the log of a run in which ncu was denied the counters",
-     "`kmodel doctor` says how to allow them",
+     "profile as root, or have an administrator allow the counters for all users",
      NULL,
      {"ERR_NVGPUCTRPERM"}},
     {"a log of Nsight Compute with no results", EXPORT_NCU, NULL, {"==PROF=="}},

@@ -21,10 +21,11 @@
 #include <string.h>
 
 #include "formats/format.h"
+#include "formats/lines.h"
 #include "model/profile/code.h"
 #include "support/text.h"
 
-enum { LARGEST_FILE = 1 << 29, LARGEST_FIGURE = 1 << 30, MOST_KERNELS = 1 << 21, MOST_OPEN = 256 };
+enum { LARGEST_FIGURE = 1 << 30, MOST_KERNELS = 1 << 21, MOST_OPEN = 256 };
 
 /* A kernel that calls a function by the standard convention has at least so many. */
 enum { CALLER_REGISTERS = 24 };
@@ -370,19 +371,20 @@ static bool add_functions(struct log *log, const char *name, struct km_error *er
 
 static bool read_log(struct km_input *input, struct km_profile *profile, struct km_error *error)
 {
-    char *text;
-    size_t size;
-    if (!km_text_read(input->stream, LARGEST_FILE, &text, &size, error))
+    if (!km_input_as_text(input, error))
         return false;
+    struct km_line_reader lines = {input->stream};
     struct log log = {profile, .framed = KM_NOT_FOUND};
-    for (char *rest = text; rest && log.count < MOST_KERNELS;)
-        read_line(&log, km_text_trim(strsep(&rest, "\n")));
-    free(text);
+    while (km_next_line(&lines)) {
+        read_line(&log, km_text_trim(lines.line));
+        if (log.count > MOST_KERNELS || log.refused.count > MOST_KERNELS)
+            lines.limit = "there are more than the limit of two million kernels";
+    }
+    km_line_reader_free(&lines);
     settle_linked(&log);
     settle_relocatable(&log);
-    const bool read = log.count < MOST_KERNELS
-                          ? add_functions(&log, input->name, error)
-                          : km_fail(error, "has more than the limit of two million kernels");
+    const bool read = lines.limit ? km_fail(error, "line %zu: %s", lines.number, lines.limit)
+                                  : add_functions(&log, input->name, error);
     free(log.entries);
     free(log.units);
     free(log.reasons);

@@ -364,7 +364,7 @@ static bool read_stats(struct km_input *input, struct km_profile *profile, struc
     free(reader.summaries);
     km_recording_free(&reader.recording);
     km_index_free(&reader.names);
-    km_rows_free(&reader.table.rows);
+    km_stats_free(&reader.table);
     km_line_reader_free(&lines);
     return ok;
 }

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "formats/printed.h"
@@ -161,23 +162,32 @@ static bool read_numbers(struct km_stats_table *table)
     return true;
 }
 
-static bool read_row(struct km_stats_table *table, char *line)
+static bool take_cells(struct km_stats_table *table, const char *const *cells, size_t count)
 {
-    const char *columns[KM_MOST_RULED_COLUMNS];
-    const char **cells = columns;
-    size_t count = table->column_count;
-    if (table->delimiter) {
-        if (!km_rows_split(&table->rows, table->delimiter) || table->rows.count > count)
-            return false;
-        cells = table->rows.cells;
-        count = table->rows.count;
-    } else if (table->ruler.count != count || !km_ruler_split(&table->ruler, line, cells)) {
-        split_words(line, cells, count);
-    }
     for (enum km_stat stat = 0; stat < KM_STATS; stat++)
         table->texts[stat] =
             table->has[stat] && table->where[stat] < count ? cells[table->where[stat]] : "";
     return read_numbers(table) && (*table->texts[KM_STAT_NAME] || *table->texts[KM_STAT_OPERATION]);
+}
+
+/* Only a trace leaves cells empty. In a summary, an empty one shows that the columns have shifted.
+ */
+static bool read_row(struct km_stats_table *table, char *line)
+{
+    const char *cells[KM_MOST_RULED_COLUMNS];
+    const size_t count = table->column_count;
+    if (table->delimiter)
+        return km_rows_split(&table->rows, table->delimiter) && table->rows.count <= count &&
+               take_cells(table, table->rows.cells, table->rows.count);
+    free(table->ruled);
+    table->ruled = km_format("%s", line);
+    bool fits = table->ruler.count == count && km_ruler_split(&table->ruler, table->ruled, cells);
+    for (size_t i = 0; fits && i < count; i++)
+        fits = *cells[i] || table->has[KM_STAT_START];
+    if (fits && take_cells(table, cells, count))
+        return true;
+    split_words(line, cells, count);
+    return take_cells(table, cells, count);
 }
 
 /* A row starts with a number, unless the columns of a CSV were moved. A text's table ends at prose.
@@ -196,9 +206,15 @@ bool km_stats_next(struct km_stats_table *table)
             table->column_count = 0;
         } else if (table->column_count && (is_numbered || strchr(start, table->delimiter))) {
             table->damaged = !read_row(table, lines->line);
-            if (!table->damaged || is_numbered)
+            if (!table->damaged || is_numbered || table->rows.count == table->column_count)
                 return true;
         }
     }
     return false;
+}
+
+void km_stats_free(struct km_stats_table *table)
+{
+    km_rows_free(&table->rows);
+    free(table->ruled);
 }

@@ -46,8 +46,11 @@ struct km_stats_table {
     char delimiter; /* 0 for text */
     char mark;      /* the decimal one, once a number has shown it */
     struct km_ruler ruler;
+    char *ruled; /* a copy of the line, cut by the ruler */
     size_t where[KM_STATS], column_count;
 };
 
 /* Moves to the next row of any table, or to a damaged line in one. False at the end. */
 bool km_stats_next(struct km_stats_table *table);
+
+void km_stats_free(struct km_stats_table *table);

@@ -93,11 +93,11 @@ def test_metrics_chosen_by_hand(name):
     assert sums(real(name)["kernels"]) == pytest.approx(expected, rel=1e-6)
 
 
-def test_device_supplies_what_the_file_lacks():
+@pytest.mark.parametrize("device", [[], ["--device", "a100-sxm4-40gb"]])
+def test_occupancy_is_as_stated_and_as_computed_for_a_device(device):
     name = "long-old-15col-nersc-metrics-pytorch.csv"
-    assert {k["occupancy"]["theoretical"] for k in real(name)["kernels"]} == {None}
     rows = [r for r in real_rows(name) if r["Metric Name"] == "Theoretical Occupancy"]
-    ours = real(name, "--device", "a100-sxm4-40gb")["kernels"]
+    ours = real(name, *device)["kernels"]
     found = sorted(100 * k["occupancy"]["theoretical"] for k in ours for _ in range(k["launches"]))
     assert found == pytest.approx(sorted(number(r["Metric Value"]) for r in rows), abs=0.006)
 
@@ -423,3 +423,13 @@ def test_a_wrong_checksum_refuses_the_whole_file(padding, tmp_path):
     (tmp_path / "bad.gz").write_bytes(packed.replace(b"31,872", b"91,872"))
     assert not kmodel("roofline", "good.gz").stderr
     assert "damaged" in kmodel("roofline", "bad.gz", status=2).stderr
+
+
+def test_only_a_cut_row_makes_the_file_incomplete():
+    def is_incomplete(text):
+        return bool(document("roofline", "-", input=text).get("incomplete"))
+
+    assert not is_incomplete(long_form() + "Job 12 ended, exit code 0\n$ ")
+    assert not is_incomplete(long_form().rstrip())
+    assert is_incomplete(long_form()[:-3])
+    assert is_incomplete(long_form().removesuffix(',"12.50"\n'))

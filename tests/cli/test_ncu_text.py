@@ -71,9 +71,12 @@ SPOILT = {
     "spaces collapsed": each_line(lambda line: " ".join(line.split())),
     "tabs": each_line(lambda line: re.sub("  +", "\t", line)),
     "double spaced": each_line(lambda line: line + "\n"),
+    "padded": each_line(lambda line: line.ljust(130)),
+    "from a web page": lambda text: re.sub(" (?= )|(?<= ) ", "\xa0", text),
+    "annotated": lambda text: text.replace("120.50", "120.50   <-- was 300"),
     "windows": each_line(lambda line: line + "\r"),
     "grep": grep("Context|Throughput  |Duration  |Size|Per Thread  |Per Block"),
-    "german": lambda text: re.sub(r"(?<=\d)[.,](?=\d+$)", swap_mark, text, flags=re.M),
+    "german": lambda text: re.sub(r"(?<=\d)[.,](?=\d\d+$)", swap_mark, text, flags=re.M),
     "no last newline": str.rstrip,
 }
 
@@ -88,6 +91,7 @@ def test_a_page_as_people_keep_it(way, heading):
     text = SPOILT[way](page(heading))
     (kernel,) = kernels(text)
     check(kernel)
+    assert kernel["process"] == (None if way == "grep" else "app [41]")
     assert "cut" not in kmodel("roofline", "-", input=text).stderr
 
 

@@ -61,6 +61,9 @@ FORMS = {
     "text": TEXT,
     "german": GERMAN,
     "collapsed": "".join(" ".join(line.split()) + "\n" for line in TEXT.splitlines()),
+    "shifted": TEXT.replace(
+        "    20.0        2,000,000        500   ", "    20.0  2,000,000 500                "
+    ),
     "oldest": TEXT.replace(" (ns)", "     ").replace("Operation\n", "Name\n"),
 }
 

@@ -36,7 +36,7 @@ MADE = {
     "pointer": (b"version https://git-lfs.github.com/spec/v1\n", "LFS", "git lfs pull"),
     "k.cu": (b"__global__ void k(struct s *p) { p->x.sum = 1; }\n", "CUDA source", "-Xptxas -v"),
     "edited": (b"kernel,dram__bytes.sum\nk,5\n", "columns and titles", "ncu --csv"),
-    "denied": (b"==PROF== Connected\n==ERROR== ERR_NVGPUCTRPERM\n", "denied", "kmodel doctor"),
+    "denied": (b"==PROF== Connected\n==ERROR== ERR_NVGPUCTRPERM\n", "denied", "administrator"),
     "log": ("==PROF== Connected\n".encode("utf-16"), "no results", "ncu -o"),
 }
 

@@ -63,7 +63,8 @@ char km_header_delimiter(const char *line, bool *sideways)
                 isdigit((unsigned char)after[1 + strspn(after + 1, "\" ")]);
     if (*sideways)
         return *after;
-    for (size_t i = 0; i < KM_COUNT(names) && !isdigit((unsigned char)*start); i++) {
+    const bool may_be_titles = !isdigit((unsigned char)*start) && strpbrk(line, delimiters);
+    for (size_t i = 0; i < KM_COUNT(names) && may_be_titles; i++) {
         const char *name = strcasestr(line, names[i]);
         after = name ? name + strlen(names[i]) + strspn(name + strlen(names[i]), "\" ") : "";
         if (*after && strchr(delimiters, *after) &&
@@ -198,8 +199,8 @@ static const char *read_process(const char *const cells[ROLES], struct km_profil
     }
     for (const char *at = name; *at; at++)
         name = *at == '/' || *at == '\\' || (at == name && *at == ' ') ? at + 1 : name;
-    const bool numbered = *device && strcmp(device, "0") != 0;
-    char *text = km_format("%s%s[%.*s]%s%s", name, *name ? " " : "", (int)strcspn(id, "]"), id,
+    const bool numbered = strtol(device, NULL, 10) != 0;
+    char *text = km_format("%s%s[%.*s]%s%s", name, *name ? " " : "", (int)strcspn(id, "]."), id,
                            numbered ? " GPU " : "", numbered ? device : "");
     const char *process = *id ? km_profile_text(profile, text) : NULL;
     free(text);

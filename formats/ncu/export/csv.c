@@ -304,6 +304,9 @@ static bool read_row(struct km_ncu_csv *reader, struct km_error *error)
             add_column(table, reader->cells[i]);
         return find_roles(reader, error);
     }
+    const size_t least = has(reader, VALUE) ? table->where[VALUE] + 1 : table->column_count;
+    reader->launches->cut |= reader->rows.lines->unended && reader->count < least &&
+                             isdigit((unsigned char)*cell(reader, ID));
     const bool lacks_units = !has(reader, METRIC) && !table->headings;
     if (lacks_units && !*cell(reader, KERNEL) && reader->count > 1)
         return read_units(reader, true, error);
@@ -316,7 +319,8 @@ static bool read_row(struct km_ncu_csv *reader, struct km_error *error)
                        "hold \"%c\"",
                        line, table->delimiter);
     if (!is_launch_row(reader)) {
-        if (!reader->launches->strays++)
+        /* A line of few cells is the job's own output, and no launch is lost with it. */
+        if (2 * reader->count > table->column_count && !reader->launches->strays++)
             reader->launches->first_stray = line;
         return true;
     }

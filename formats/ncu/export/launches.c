@@ -403,8 +403,7 @@ void km_launches_add_notes(const struct km_launches *launches)
         km_profile_add_gap(profile, "%s: the profiler recorded nothing for %zu of its %zu launches",
                            file, launches->failed, launches->count);
     if (launches->odd_capability)
-        km_profile_add_note(profile,
-                            "%s: \"%.40s\" is not a compute capability; name the GPU with --device",
+        km_profile_add_note(profile, "%s: \"%.40s\" is not a compute capability, and is ignored",
                             file, launches->odd_capability);
     if (launches->rounded_shared)
         km_profile_add_note(

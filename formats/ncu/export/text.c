@@ -358,6 +358,9 @@ static bool read_other(struct km_ncu_text *reader, char *line, struct km_error *
         return true;
     char *copy = km_format("%s", line);
     const bool is_row = fits(reader, copy, cells);
+    char *remark = is_row ? strstr(cells[reader->ruler.count - 1], "  ") : NULL;
+    if (remark) /* people write beside the rows that matter */
+        *remark = '\0';
     const bool ok = !is_row || add_row(reader, cells, reader->ruler.count, error);
     free(copy);
     if (is_row)
@@ -396,7 +399,7 @@ static bool read_landmark(struct km_ncu_text *reader, char *text, struct km_erro
 bool km_ncu_text_line(struct km_ncu_text *reader, struct km_error *error)
 {
     char *line = reader->lines->line;
-    char *text = line + strspn(line, " \t");
+    char *text = reader->lines->unended ? line + strspn(line, " \t") : km_text_trim(line);
     const bool titles =
         km_text_starts(text, "Metric Name ") || km_text_starts(text, "Metric Name\t");
     struct km_ruler ruler;
