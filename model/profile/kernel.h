@@ -60,7 +60,7 @@ struct km_metric_name {
     size_t length;
     size_t number; /* among the profile's metric names */
     int source;    /* its row in the table of metrics.c, or KM_UNKNOWN */
-    bool wanted; /* the model reads it or its instances; a reader may skip others unless keep_raw */
+    bool wanted;   /* the model reads it or its instances; only a typical launch needs the others */
     bool modelled; /* the model reads it, so it is kept for every counted launch */
 };
 

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 import make_profiles
@@ -36,6 +37,11 @@ for launches in ncu_report.load_report(sys.argv[1]):
     for launch in launches:
         names = "gpu__time_duration.sum", "dram__bytes_read.sum", "dram__bytes_write.sum"
         print(launch.name(), [launch[name].value() for name in names if name in launch])
+"""
+# Told of the row of units and of the separators, pandas is three times as fast as by default.
+PANDAS = """
+import sys, pandas
+pandas.read_csv(sys.argv[1], skiprows=[int(row) for row in sys.argv[2:]], thousands=",")
 """
 JSON_LOAD = "import json, sys; json.load(open(sys.argv[1]))"
 
@@ -140,6 +146,11 @@ def binaries():
         compare(
             f"{name} as CSV", ["occupancy", library, "--format", "csv"], "`cuobjdump`", peer, goal
         )
+    with zipfile.ZipFile("x.whl", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as wheel:
+        wheel.write(library, name)
+    peer = ["sh", "-c", f"unzip -oq x.whl && {peer[0]} -res-usage {name}"]
+    arguments = ["occupancy", "x.whl", "--format", "csv"]
+    compare(f"A wheel of {name}", arguments, "`unzip` and `cuobjdump`", peer, 2)
 
 
 def varint(value):
@@ -184,6 +195,7 @@ def reports():
             Path(os.environ["KMODEL_CORPUS"]).glob("ncu-rep/*.ncu-rep"), key=os.path.getsize
         )
         paths |= {"The smallest real report": real[0], "The largest real report": real[-1]}
+        paths["A real report with the full set"] = next(p for p in real if "t4-2025.1" in p.name)
     for launches in (10, 100):
         paths[f"A report of {launches:,} launches"] = Path(f"{launches}.ncu-rep")
         write_report(sample, Path(f"{launches}.ncu-rep"), launches)
@@ -191,8 +203,9 @@ def reports():
         ours, size = measure([KMODEL, "roofline", path]), path.stat().st_size
         task = f"{task} ({size / 1e6:.3g} MB)"
         ncu = [NSIGHT / "ncu", "--import", path, "--page", "raw"]
-        row(task, ours, "`ncu --import`", measure(ncu), 100 if size > 1e6 else 50)
-        row(task, ours, "`ncu_report`", measure(python(NCU_REPORT, path)), 20)
+        goals = (250, 50) if "full set" in task else (100 if size > 1e6 else 50, 20)
+        row(task, ours, "`ncu --import`", measure(ncu), goals[0])
+        row(task, ours, "`ncu_report`", measure(python(NCU_REPORT, path)), goals[1])
 
 
 def source():
@@ -224,14 +237,32 @@ def profiles():
             f"A trace of {size / 1e6:,.0f} MB", ["report", "trace.json"], "`json.load`", peer, 1
         )
     for launches in (10_000, 100_000):
-        for kind, write in [
-            ("long CSV", make_profiles.write_long_csv),
-            ("wide CSV", make_profiles.write_wide_csv),
-            ("SQLite export", make_profiles.write_export),
+        make_profiles.write_export(Path("profile"), launches)
+        compare(f"{launches:,} launches of SQLite export", ["report", "profile"])
+
+
+def write_nsys_trace(path, launches):
+    titles = "Start (ns),Duration (ns),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Reg/Trd,Device,Name\n"
+    rows = (
+        f'{10**5 * i},{20000 + i % 50},{i},1024,1,1,256,1,1,40,Tesla T4 (0),"{name}"\n'
+        for i, name in enumerate(map(make_profiles.kernel_name, range(launches)))
+    )
+    path.write_text(titles + "".join(rows))
+
+
+def texts():
+    path = Path("profile")
+    for launches in (10_000, 100_000):
+        for kind, write, units in [
+            ("long CSV", make_profiles.write_long_csv, []),
+            ("wide CSV", make_profiles.write_wide_csv, ["1"]),
+            ("`nsys stats` CSV", write_nsys_trace, []),
         ]:
-            Path("profile").unlink(missing_ok=True)
-            write(Path("profile"), launches)
-            compare(f"{launches:,} launches of {kind}", ["report", "profile"])
+            write(path, launches)
+            task, peer = f"{launches:,} launches of {kind}", python(PANDAS, path, *units)
+            compare(task, ["report", path], "`pandas.read_csv`", peer, 2)
+        path.write_text((ROOT / "examples/ncu-details.txt").read_text() * launches)
+        compare(f"{launches:,} launches of ncu's text", ["report", path])
 
 
 def write_run(path, kernels, launches):
@@ -283,7 +314,17 @@ def main():
     os.environ["PYTHONPATH"] = f"{NSIGHT}/extras/python:{BUILD}/python"
     print("| Task | kmodel | MiB | Peer | Its time | MiB | Times as fast | Goal |")
     print("|:--|--:|--:|:--|--:|--:|--:|--:|")
-    for group in (occupancy, package, binaries, reports, source, profiles, documents, charts):
+    for group in (
+        occupancy,
+        package,
+        binaries,
+        reports,
+        source,
+        profiles,
+        texts,
+        documents,
+        charts,
+    ):
         if len(sys.argv) == 1 or any(word in group.__name__ for word in sys.argv[1:]):
             with tempfile.TemporaryDirectory() as folder:
                 os.chdir(folder)

@@ -114,8 +114,9 @@ static bool read_export(struct km_input *input, struct km_profile *profile, stru
 static bool recognises(const struct km_input *input)
 {
     static const char *const signs[][2] = {
-        {"Kernel Name", "Metric Name"}, {"Kernel Name", "Process ID"},    {"Kernel Name", "__"},
-        {"Kernel Name", ".sum"},        {"Metric Unit", "-----"},         {"Section: ", "--- ---"},
+        {"Kernel Name", "Metric Name"}, {"Kernel Name", "Process ID"},
+        {"Kernel Name", "launch__"},    {"Kernel Name", ".sum"},
+        {"Metric Unit", "-----"},       {"Section: ", "--- ---"},
         {", Context ", ", Stream "},    {"Metric Unit", ", Invocations "}};
     for (size_t i = 0; i < KM_COUNT(signs); i++)
         if (km_input_mentions(input, signs[i][0]) && km_input_mentions(input, signs[i][1]))
