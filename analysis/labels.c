@@ -6,7 +6,7 @@
 
 #include "model/profile/names.h"
 
-enum { MOST_HINT_BYTES = 48, MOST_WORD_BYTES = 28 };
+enum { MOST_HINT_BYTES = 72, MOST_WORD_BYTES = 28 };
 
 /* A function, or one of Triton's variants of it. */
 struct function {
@@ -17,7 +17,7 @@ struct function {
 
 static bool is_word(char letter)
 {
-    return isalnum((unsigned char)letter) || letter == '_' || letter & 0x80;
+    return isalnum((unsigned char)letter) || letter == '_' || letter == ':' || letter & 0x80;
 }
 
 static int by_label_and_name(const void *a, const void *b)
@@ -42,6 +42,9 @@ static struct km_substring word_at(const char *name, size_t at)
 static void add_hint(struct km_arena *arena, struct function *function, struct km_substring word)
 {
     const char *hints = function->hints ? function->hints : "";
+    const char *colon = memrchr(word.text, ':', word.length); /* a namespace says little */
+    if (colon && colon + 1 < word.text + word.length)
+        word = (struct km_substring){colon + 1, word.length - (size_t)(colon + 1 - word.text)};
     while (word.length > MOST_WORD_BYTES || (word.length && (*word.text & 0xc0) == 0x80)) {
         word.text++;
         word.length--;

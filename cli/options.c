@@ -1,6 +1,7 @@
 /* The table of options, and the parsers of those that describe a launch. */
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,24 @@
 #include "support/text.h"
 #include "support/units.h"
 
+/* Leaves "16x16" of "dim3(16, 16)", "[16, 16]", "16*16" and their like. */
+static void tidy_dimensions(const char *text, char *tidy, size_t capacity)
+{
+    size_t used = 0;
+    text += km_text_starts(text, "dim3") ? 4 : 0;
+    for (; *text && used + 1 < capacity; text++) {
+        const bool times = km_text_starts(text, "×");
+        const bool spaces_digits =
+            used && isdigit((unsigned char)tidy[used - 1]) && isdigit((unsigned char)text[1]);
+        if (times || *text == '*')
+            tidy[used++] = 'x';
+        else if (!strchr("()[]{} ", *text) || (*text == ' ' && spaces_digits))
+            tidy[used++] = *text;
+        text += times;
+    }
+    tidy[used] = '\0';
+}
+
 /* "256", "16x16" or "16,16". */
 static bool parse_dimensions(const struct option_spec *spec, const char *text, void *field,
                              struct km_error *error)
@@ -19,6 +38,10 @@ static bool parse_dimensions(const struct option_spec *spec, const char *text, v
     int *dimensions = setting->dimensions;
     *setting = (struct km_override){.given = true};
     char copy[64];
+    char tidy[sizeof copy];
+    const bool bracketed = strpbrk(text, "([{");
+    tidy_dimensions(text, tidy, sizeof tidy);
+    text = tidy;
     km_text_copy(copy, sizeof copy, text);
     char *rest = copy;
     for (int axis = 0; axis < 3; axis++) {
@@ -29,7 +52,7 @@ static bool parse_dimensions(const struct option_spec *spec, const char *text, v
             return false;
     }
     const char *comma = strrchr(text, ',');
-    if (!rest && comma && strlen(comma) == 4 && dimensions[0] < 1000 &&
+    if (!rest && !bracketed && comma && strlen(comma) == 4 && dimensions[0] < 1000 &&
         dimensions[0] != dimensions[1])
         tell("taking --%s %s to be dimensions, not one number", spec->name, text);
     return !rest || km_fail(error, "\"%s\" has more than three dimensions", text);
@@ -196,10 +219,14 @@ static const struct option_spec launch_specs[] = {
      parse_dimensions, LAUNCH(set[KM_SET_CLUSTER]), 1, 1024},
     {"barriers", "N", "Barriers per block (default 1)", parse_single, LAUNCH(set[KM_SET_BARRIERS]),
      0, KM_MAX_BLOCK_BARRIERS},
+    {"tmem", "COLUMNS", "Tensor memory per block, on GPUs that have it", parse_single,
+     LAUNCH(set[KM_SET_TMEM]), 0, 1 << 20},
     {"carveout", "PERCENT", "The preferred share of shared memory", parse_carveout,
      LAUNCH(set[KM_SET_CARVEOUT]), 0, 100},
     {0}};
 
+static const char *const orders[] = {"auto",   "occupancy", "registers", "shared",
+                                     "spills", "name",      "input",     NULL};
 static const struct option_spec advice_specs[] = {
     {"blocks-per-sm", "N",
      "Give the most registers and dynamic shared memory that leave room for N blocks", parse_int,
@@ -209,6 +236,12 @@ static const struct option_spec advice_specs[] = {
     {"recompile", NULL,
      "Compile each kernel's PTX at the register caps that gain a block, and show what results",
      parse_switch, LAUNCH(recompile)},
+    {"sort", "BY",
+     "occupancy (worst first), registers, shared, spills, name or input. Default: the worst first "
+     "in a long table",
+     parse_choice, LAUNCH(order), .choices = orders},
+    {"failures", NULL, "List only the launches that cannot run or that miss --min-occupancy",
+     parse_switch, LAUNCH(only_failures)},
     {"explain", NULL, "Show the arithmetic", parse_switch, LAUNCH(explain)},
     {0}};
 

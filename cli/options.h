@@ -13,6 +13,8 @@ struct launch_options {
     struct km_override set[KM_LAUNCH_PARTS];
     struct optional_int blocks_per_sm;
     struct optional_ratio min_occupancy;
+    int order; /* an enum km_launch_order */
+    bool only_failures;
     bool explain, recompile;
 };
 

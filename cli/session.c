@@ -30,6 +30,14 @@ static void aside(struct session *session, const char *code, const char *text)
     document_record(&session->document, LIST_CAVEATS, code, NULL, "%s", text)->kind = BLOCK_ASIDE;
 }
 
+static void take_name(struct document *document, const char *typed, const struct km_device *device)
+{
+    *KM_APPEND(document->taken, document->taken_count) = (struct taken_name){typed, device->id};
+    document_record(document, LIST_CAVEATS, "device_taken", NULL, "taking %s to be the %s (%s)",
+                    typed, device->name, device->id)
+        ->kind = BLOCK_HIDDEN;
+}
+
 bool session_ask(struct session *session, enum km_device_use use)
 {
     const struct options *options = session->options;
@@ -41,9 +49,7 @@ bool session_ask(struct session *session, enum km_device_use use)
         const char *name = options->input.devices.items[i];
         if (km_catalogue_is_builtin(device->id) && *device->aliases &&
             !km_same_name(name, device->id) && !km_same_name(name, device->name))
-            aside(session, "device_taken",
-                  document_text(&session->document, "taking %s to be the %s (%s)", name,
-                                device->name, device->id));
+            take_name(&session->document, name, device);
     }
     return chart_check(&options->chart, options->output.format == FORMAT_TEXT, error) &&
            save_check(options, error);
@@ -228,6 +234,10 @@ int session_show(struct session *session, const struct km_view *page, int status
     else if (!to_stdout)
         renderers[output->format](&(struct rendering){&session->document, &session->analysis,
                                                       output->raw != NULL, stdout});
+    for (size_t i = 0; i < session->document.taken_count; i++)
+        if (!session->document.taken[i].told)
+            tell("taking %s to be %s", session->document.taken[i].typed,
+                 session->document.taken[i].id);
     session_tell(session);
     if (!session->shown)
         return session_fail(session);

@@ -13,7 +13,15 @@ const char *describe_device(struct document *document, const struct km_device *d
         return km_device_title(device);
     if (!*device->name && !*device->id)
         return document_text(document, "sm_%d", device->compute_capability);
-    return document_text(document, "%s (sm_%d)", km_device_title(device),
+    const char *typed = "";
+    for (size_t i = 0; document->audience.people && i < document->taken_count; i++) {
+        struct taken_name *taken = &document->taken[i];
+        if (!taken->told && strcmp(taken->id, device->id) == 0) {
+            typed = document_text(document, "taken for %s, ", taken->typed);
+            taken->told = true;
+        }
+    }
+    return document_text(document, "%s (%ssm_%d)", km_device_title(device), typed,
                          device->compute_capability);
 }
 

@@ -95,6 +95,7 @@ void document_free(struct document *document)
         if (document->blocks[i].table)
             free(document->blocks[i].table->cells);
     free(document->blocks);
+    free(document->taken);
     km_arena_free(&document->arena);
     *document = (struct document){document->audience};
 }

@@ -85,12 +85,20 @@ struct audience {
     int width; /* the characters that a line of a typeset table holds, or 0 for a usual page */
 };
 
+/* A loose name that was taken for a product. People are told where the product is first named. */
+struct taken_name {
+    const char *typed, *id;
+    bool told;
+};
+
 struct document {
     struct audience audience;
     struct block *blocks;
     size_t block_count;
     struct table *data; /* the one table that CSV prints; by default the first */
     struct km_arena arena;
+    struct taken_name *taken;
+    size_t taken_count;
 };
 
 KM_PRINTF(3)

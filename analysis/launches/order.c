@@ -44,6 +44,26 @@ static int compare(const void *a, const void *b, void *context)
     return (lead > 0) - (lead < 0);
 }
 
+/* Rows of kernels with no code say little, so past a few for each GPU they go last. */
+static void hold_back_repeats(struct km_view *view)
+{
+    enum { FEW = 2 };
+    size_t *seen = km_alloc(view->analysis->device_count, sizeof *seen);
+    struct km_group *held = km_alloc(view->count, sizeof *held);
+    size_t kept = 0;
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        if (km_has_trait(kernel, KM_TRAIT_NO_CODE) && seen[kernel->facts->device]++ >= FEW)
+            held[i - kept] = view->groups[i];
+        else
+            view->groups[kept++] = view->groups[i];
+    }
+    if (kept < view->count)
+        memcpy(view->groups + kept, held, (view->count - kept) * sizeof *held);
+    free(held);
+    free(seen);
+}
+
 struct km_view km_order_launches(const struct km_view *view, enum km_launch_order order,
                                  bool only_failures, double least)
 {
@@ -57,5 +77,7 @@ struct km_view km_order_launches(const struct km_view *view, enum km_launch_orde
             ordered.groups[ordered.count++] = view->groups[i];
     if (order != KM_USUAL_ORDER && order != KM_AS_READ)
         qsort_r(ordered.groups, ordered.count, sizeof *ordered.groups, compare, &order);
+    if (order == KM_WORST_FIRST)
+        hold_back_repeats(&ordered);
     return ordered;
 }

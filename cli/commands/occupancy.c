@@ -26,9 +26,16 @@ static int run(struct session *session)
         return session_fail(session);
     }
     const struct km_view view = km_view_of(&session->analysis, KM_BY_SHAPE);
-    const struct launch_wishes wishes = {launch->blocks_per_sm.value, launch->min_occupancy.value,
-                                         launch->explain, format == FORMAT_LATEX,
-                                         format == FORMAT_JSON};
+    const struct launch_wishes wishes = {.blocks_per_sm = launch->blocks_per_sm.value,
+                                         .least = launch->min_occupancy.value,
+                                         .explain = launch->explain,
+                                         .table_always = format == FORMAT_LATEX,
+                                         .no_table = format == FORMAT_JSON,
+                                         .order = (enum km_launch_order)launch->order,
+                                         .only_failures = launch->only_failures,
+                                         .recompiles = launch->recompile,
+                                         .gate_in_text =
+                                             format == FORMAT_MARKDOWN || format == FORMAT_HTML};
     const bool passes = describe_launches(&session->document, &view, &wishes);
     if (launch->recompile)
         describe_trials(&session->document, &view, &trials);

@@ -15,6 +15,8 @@ static void write_sample(struct km_json *json, const char *key, const struct km_
     km_json_object(json, "metrics");
     for (size_t i = 0; i < sample->metric_count; i++) {
         const struct km_metric *metric = &sample->metrics[i];
+        if (!key && !km_metric_is_kept(metric)) /* a counted launch may share the typical one's */
+            continue;
         if (metric->text)
             km_json_text(json, metric->name->text, metric->text);
         else

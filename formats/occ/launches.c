@@ -60,13 +60,40 @@ void km_occ_write_durations(struct km_occ_writer *writer, const char *kind,
     }
 }
 
+/* Whether a counted launch is the typical one, which has all its metrics and more. */
+static bool is_typical(const struct km_sample *sample, const struct km_sample *typical)
+{
+    if (sample->metrics == typical->metrics)
+        return true;
+    size_t found = 0;
+    for (const struct km_metric *its = typical->metrics;
+         its < typical->metrics + typical->metric_count; its++) {
+        if (!km_metric_is_kept(its))
+            continue;
+        const struct km_metric *ours =
+            found < sample->metric_count ? &sample->metrics[found++] : NULL;
+        if (!ours || ours->name != its->name || ours->value != its->value)
+            return false;
+    }
+    return found == sample->metric_count && sample->seconds == typical->seconds &&
+           sample->warm_up == typical->warm_up;
+}
+
 void km_occ_write_launches(struct km_occ_writer *writer, const struct km_kernel *kernel)
 {
+    const bool has_typical = kernel->typical.metric_count > 0;
     km_occ_write_durations(writer, "durations", kernel);
-    for (size_t i = 0; i < kernel->sample_count; i++)
-        write_sample(writer, "counted", &kernel->samples[i]);
-    if (kernel->typical.metric_count)
+    if (has_typical)
         write_sample(writer, "typical", &kernel->typical);
+    for (size_t i = 0; i < kernel->sample_count; i++) {
+        if (has_typical && is_typical(&kernel->samples[i], &kernel->typical)) {
+            km_occ_begin(writer, "counted");
+            km_json_flag(&writer->json, "typical", true);
+            km_occ_end(writer);
+        } else {
+            write_sample(writer, "counted", &kernel->samples[i]);
+        }
+    }
 }
 
 struct km_kernel *km_occ_newest_kernel(struct km_occ_reader *reader, const char *kind)
@@ -134,16 +161,23 @@ static struct km_sample read_sample(struct km_occ_reader *reader, const struct k
 
 void km_occ_read_counted(struct km_occ_reader *reader, const struct km_node *object)
 {
-    const struct km_sample sample = read_sample(reader, object);
+    const bool shared = km_occ_flag(reader, object, "typical");
+    const struct km_sample sample = shared ? (struct km_sample){0} : read_sample(reader, object);
     struct km_kernel *kernel = km_occ_newest_kernel(reader, "counted");
-    if (kernel)
+    if (kernel && !shared)
         km_profile_add_sample(reader->profile, kernel, &sample);
+    else if (kernel && kernel->typical.metric_count)
+        *KM_APPEND(kernel->samples, kernel->sample_count) = kernel->typical;
+    else
+        km_occ_reject(reader, "counted", "after the typical launch that it stands for");
 }
 
 void km_occ_read_typical(struct km_occ_reader *reader, const struct km_node *object)
 {
     const struct km_sample sample = read_sample(reader, object);
     struct km_kernel *kernel = km_occ_newest_kernel(reader, "typical");
-    if (kernel)
+    if (kernel && kernel->typical.metric_count)
+        km_occ_reject(reader, "typical", "the only one of its kernel");
+    else if (kernel)
         km_profile_keep_typical(reader->profile, kernel, &sample);
 }

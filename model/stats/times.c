@@ -2,9 +2,29 @@
 
 #include <gsl/gsl_statistics_double.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "support/memory.h"
+
+/* Selecting the middle leaves the lesser values before it, so each half holds its own quartile. */
+static void spread(const double *ns, size_t count, double mean, struct km_times *times)
+{
+    double *scratch = km_resize(NULL, count, sizeof *scratch);
+    double squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        scratch[i] = ns[i];
+        squares += (ns[i] - mean) * (ns[i] - mean);
+    }
+    times->deviation = count > 1 ? sqrt(squares / (double)(count - 1)) / 1e9 : NAN;
+    const size_t half = count / 2;
+    const double middle = gsl_stats_select(scratch, 1, count, half);
+    times->median = (middle + (count % 2 ? middle : gsl_stats_max(scratch, 1, half))) / 2e9;
+    if (count >= 4) {
+        times->lower_quartile = gsl_stats_select(scratch, 1, half, count / 4) / 1e9;
+        times->upper_quartile =
+            gsl_stats_select(scratch + half, 1, count - half, count - 1 - count / 4 - half) / 1e9;
+    }
+    free(scratch);
+}
 
 struct km_times km_kernel_times(const struct km_kernel *kernel)
 {
@@ -15,13 +35,19 @@ struct km_times km_kernel_times(const struct km_kernel *kernel)
         return times;
 
     double total_ns = 0;
-    for (size_t i = 0; i < count; i++)
-        total_ns += kernel->durations_ns[i];
+    double least = INFINITY;
+    double most = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double ns = kernel->durations_ns[i];
+        total_ns += ns;
+        least = ns < least ? ns : least;
+        most = ns > most ? ns : most;
+    }
     times.total = total_ns / 1e9 + summary->total;
     times.mean = times.total / (double)times.launches;
     if (count) {
-        times.min = gsl_stats_min(kernel->durations_ns, 1, count) / 1e9;
-        times.max = gsl_stats_max(kernel->durations_ns, 1, count) / 1e9;
+        times.min = least / 1e9;
+        times.max = most / 1e9;
     }
     if (summary->launches) {
         times.min = fmin(times.min, summary->min);
@@ -29,15 +55,6 @@ struct km_times km_kernel_times(const struct km_kernel *kernel)
         return times;
     }
 
-    double *scratch = km_resize(NULL, count, sizeof *scratch); /* GSL reorders it */
-    memcpy(scratch, kernel->durations_ns, count * sizeof *scratch);
-    if (count > 1)
-        times.deviation = gsl_stats_sd_m(scratch, 1, count, total_ns / (double)count) / 1e9;
-    times.median = gsl_stats_median(scratch, 1, count) / 1e9;
-    if (count >= 4) {
-        times.lower_quartile = gsl_stats_select(scratch, 1, count, count / 4) / 1e9;
-        times.upper_quartile = gsl_stats_select(scratch, 1, count, count - 1 - count / 4) / 1e9;
-    }
-    free(scratch);
+    spread(kernel->durations_ns, count, total_ns / (double)count, &times);
     return times;
 }

@@ -65,7 +65,8 @@ def kmodel(*arguments, status=0, env=None, **options):
     options = {"encoding": "utf-8", "timeout": 300, **options}
     command = [KMODEL, *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, env=environment, check=False, **options)
-    assert result.returncode == status, f"{result.stdout}\n{result.stderr}"
+    wanted = status if isinstance(status, tuple) else (status,)
+    assert result.returncode in wanted, f"{result.stdout}\n{result.stderr}"
     return result
 
 

@@ -44,3 +44,27 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize("unrolled, status", [(8, 0), (2, 1)])
+def test_the_steps_of_the_ci_job_run(unrolled, status):
+    """The base multiplies tiles of that size, and larger ones take more registers."""
+    source = (ROOT / "examples/kernels.cu").read_text()
+    assert "matmul<8>" in source
+    for side, text in [
+        ("old", source.replace("matmul<8>", f"matmul<{unrolled}>")),
+        ("new", source),
+    ]:
+        os.mkdir(side)
+        with open(f"{side}/kernels.cu", "w") as file:
+            file.write(text)
+    job = (ROOT / "docs/ci.md").read_text()
+    steps = dict(re.findall(r"- name: (\w+)\n(?: +if:.*\n)? +run: \|\n((?: {10}.*\n)+)", job))
+    env = {**os.environ, "PATH": f"{BUILD}/bin:{os.path.dirname(nvcc())}:{os.environ['PATH']}"}
+    statuses = [
+        subprocess.run(["bash", "-ec", steps[name]], env=env).returncode
+        for name in ["Build", "Compare", "Gate"]
+    ]
+    assert statuses == [0, status, 0]
+    with open("comment.md") as comment:
+        assert comment.readline() == ["## No regressions\n", "## 1 regression\n"][status]

@@ -40,7 +40,7 @@ def test_every_command_has_a_function_with_its_help(km):
 
 def test_the_library_and_the_command_give_the_same_occupancy(km):
     seeded = random.Random(1)
-    optional = {"smem": 240000, "barriers": 16, "carveout": 100}
+    optional = {"tmem": 600, "smem": 240000, "barriers": 16, "carveout": 100}
     for _ in range(150):
         launch = {
             key: seeded.randint(0, most) for key, most in optional.items() if seeded.random() < 0.3

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import random
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -37,6 +39,17 @@ def test_a_report_keeps_every_metric_and_instance(name):
         for path in (corpus(name), "run.occ")
     ]
     assert listed[0] == listed[1]
+    assert document("report", "run.occ") == document("report", corpus(name))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 7, 100, 20_001])
+def test_every_duration_is_kept(count):
+    times = [random.Random(i).randint(1000, 9000) / 1e9 for i in range(count)]
+    kmodel("report", run(kernel(durations=times)), "--save", "saved.occ")
+    seconds = document("report", "saved.occ")["kernels"][0]["seconds"]
+    assert seconds["median"] == pytest.approx(statistics.median(times))
+    assert seconds["deviation"] == (pytest.approx(statistics.stdev(times)) if count > 1 else None)
+    assert (seconds["min"], seconds["max"]) == pytest.approx((min(times), max(times)))
 
 
 def test_a_name_is_stored_once():

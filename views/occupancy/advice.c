@@ -1,6 +1,7 @@
 #include "views/occupancy/advice.h"
 
 #include "analysis/predict/kernel.h"
+#include "analysis/recompile.h"
 #include "model/occupancy/advice.h"
 #include "views/describe.h"
 
@@ -65,7 +66,9 @@ static void say_gain(struct document *document, const struct km_result *kernel,
         document_record(document, LIST_ADVICE, "less_shared_memory", kernel, "%s would give %s",
                         change, gain);
     else
-        document_record(document, LIST_ADVICE, "fewer_registers", kernel,
+        document_record(document, LIST_ADVICE,
+                        km_result_ptx(kernel) ? "fewer_registers_from_ptx" : "fewer_registers",
+                        kernel,
                         "%s would give %s; ask for them with %s, and check that the compiler does "
                         "not spill to get there",
                         change, gain, how_to_cap(document, kernel, &lean));
@@ -211,7 +214,7 @@ static void say_grid(struct document *document, const struct km_result *kernel,
 }
 
 void say_launch(struct document *document, const char *subject, const struct km_result *kernel,
-                int wanted)
+                int wanted, bool recompiles)
 {
     const struct km_device *device = kernel->gpu;
     const struct km_limits *sm = &device->limits;
@@ -232,6 +235,8 @@ void say_launch(struct document *document, const char *subject, const struct km_
             describe_dimensions(document, kernel->facts->launch.block), advice.block.registers,
             km_show(advice.block.shared_bytes, KM_UNIT_CAPACITY).text,
             code ? ", compiled for " : "", code ? code : "");
+    if (kernel->facts->code && kernel->facts->code->provisional)
+        return; /* its resources are yet to grow */
     struct km_block roomy = advice.block;
     roomy.has_carveout = false;
     if (km_blocks_per_sm(sm, &roomy) > occupancy->blocks_per_sm)
@@ -240,9 +245,10 @@ void say_launch(struct document *document, const char *subject, const struct km_
                         km_show(occupancy->shared_bytes_per_sm, KM_UNIT_CAPACITY).text,
                         outcome(document, sm, &roomy));
     const bool fixed_block = kernel->facts->code && kernel->facts->code->fixed_block;
-    if (km_kernel_spills(kernel->facts))
+    if (kernel->facts->code && km_kernel_spills(kernel->facts))
         say_spills(document, kernel);
-    say_gain(document, kernel, &advice);
+    if (!recompiles || advice.registers_for_more == KM_UNKNOWN)
+        say_gain(document, kernel, &advice);
     say_loss(document, kernel, sm, &advice);
     if (!fixed_block)
         say_best_sizes(document, kernel, sm, &advice, occupancy->theoretical);

@@ -36,8 +36,8 @@ static const struct {
         {"fixed_block", "fixed block",
          "the code requires its own block size, so the one that you gave does not apply."},
     [KM_TRAIT_NO_DYNAMIC_SHARED] = {"no_dynamic_shared", NULL,
-                                    "compiled code does not give dynamic shared memory. None is "
-                                    "assumed, so the occupancy is an upper bound"},
+                                    "compiled code does not give dynamic shared memory, so none is "
+                                    "counted. With some, the occupancy may be lower"},
     [KM_TRAIT_OPT_IN] =
         {"opt_in", "opt-in",
          "over 48 KiB of shared memory needs the opt-in: set "

@@ -31,16 +31,35 @@ static bool is_single(const struct km_view *view)
     return view->count == 1 && first->has_occupancy && !km_occupancy_is_stated(first);
 }
 
-/* People are told why the first `told` of them fail. Returns how many do. */
-static size_t say_failures(struct document *document, const struct km_view *view, size_t told)
+/* Of a long table's, people are told the first failure of each kind on each GPU. */
+static bool is_news(struct km_index *kinds, const struct km_result *kernel)
 {
+    const int key[] = {kernel->facts->device,
+                       (int)km_kernel_refusal(kernel->facts, &kernel->gpu->limits),
+                       (int)kernel->occupancy.limiters};
+    const size_t known = kinds->count;
+    return km_index_add(kinds, key, sizeof key) == known;
+}
+
+/* People are told why up to `most` of them fail. Returns how many do. */
+static size_t say_failures(struct document *document, const struct km_view *view, size_t most)
+{
+    struct km_index kinds = {0};
     size_t count = 0;
+    size_t told = 0;
     for (size_t i = 0; i < view->count; i++) {
         const struct km_result *kernel = view->groups[i].kernel;
-        if (km_cannot_launch(kernel) && (count++ < told || !document->audience.people))
-            say_failure(document, subject_of(document, kernel), kernel);
+        if (!km_cannot_launch(kernel))
+            continue;
+        count++;
+        if (document->audience.people &&
+            (told == most || (view->count > MOST_UNSUMMED && !is_news(&kinds, kernel))))
+            continue;
+        told++;
+        say_failure(document, subject_of(document, kernel), kernel);
     }
-    if (count > told && told)
+    km_index_free(&kinds);
+    if (count > told && most)
         document_say(document, BLOCK_LINE, "%zu more cannot launch%s", count - told,
                      document_hint(document, "pick_one"));
     return count;
@@ -52,7 +71,8 @@ static void say_each(struct document *document, const struct km_view *view,
     for (size_t i = 0; i < view->count && i < MOST_EXPLAINED; i++) {
         const struct km_result *kernel = view->groups[i].kernel;
         if (kernel->occupancy.blocks_per_sm)
-            say_launch(document, subject_of(document, kernel), kernel, wishes->blocks_per_sm);
+            say_launch(document, subject_of(document, kernel), kernel, wishes->blocks_per_sm,
+                       wishes->recompiles);
         else if (km_cannot_launch(kernel) && document->audience.people)
             say_failure(document, subject_of(document, kernel), kernel);
         if (wishes->explain)
@@ -83,7 +103,8 @@ static bool say_gate(struct document *document, const struct km_view *view,
     for (size_t i = 0; i < view->count; i++) {
         const struct km_result *kernel = view->groups[i].kernel;
         const enum km_gate gate = km_gate_of(kernel, least);
-        if (counts[gate]++ < MOST_EXPLAINED && gate == KM_GATE_BELOW && view->count > 1)
+        if (counts[gate]++ < MOST_EXPLAINED && gate == KM_GATE_BELOW && view->count > 1 &&
+            view->count <= MOST_UNSUMMED)
             document_say(document, BLOCK_ASIDE, "%s has %s", subject_of(document, kernel),
                          km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT).text);
     }

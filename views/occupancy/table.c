@@ -9,7 +9,7 @@
 #include "views/describe.h"
 #include "views/occupancy/notes.h"
 
-enum { FROM_COLUMN = KERNEL_COLUMN_COUNT - 1, CODE_COLUMN };
+enum { KERNEL_GPU_COLUMN = 4, FROM_COLUMN = KERNEL_COLUMN_COUNT - 1, CODE_COLUMN };
 
 static const struct column columns[] = {
     KERNEL_COLUMNS,
@@ -176,6 +176,9 @@ struct table *add_launch_table(struct document *document, const struct km_view *
         code_tells |= code && code->architecture &&
                       (code->suffix || code->architecture != kernel->gpu->compute_capability);
     }
+    for (size_t i = 0; count && i < view->count; i++) /* the rows shown may all be of one GPU */
+        if (view->groups[i].kernel->gpu != view->groups[0].kernel->gpu)
+            own[KERNEL_GPU_COLUMN].flags = 0;
     if (!code_tells)
         own[CODE_COLUMN].title = NULL;
     /* A typed launch has no name to show. */

@@ -13,6 +13,7 @@ struct launch_wishes {
     bool no_table;     /* the format has all its figures already */
     enum km_launch_order order;
     bool only_failures;
+    bool recompiles;   /* the compiler is asked about register caps, so no advice guesses at them */
     bool gate_in_text; /* as well as on standard error, for a text that is posted elsewhere */
 };
 
