@@ -158,7 +158,7 @@ static unsigned caveats_of(const struct km_result *kernel)
         [HIGHER_ROOF] = r->higher_roof,
         [OWN_SMS] = facts->launch.sm_count > 0,
         [UNLIKE_COUNTED] = r->spoken_for < 0.5,
-        [MIXED] = r->mixed && r->spoken_for >= 0.5,
+        [MIXED] = r->mixed && (has_flops || has_bytes) && r->spoken_for >= 0.5,
         [CACHED] = r->cached,
         [ABOVE_ROOF] = km_exceeds(r->fraction_of_roof, 1.05) == KM_YES,
     };

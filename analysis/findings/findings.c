@@ -6,6 +6,8 @@
 #include "analysis/findings/rules.h"
 #include "analysis/findings/timeline.h"
 
+enum { MOST_RUN_PER_BUSY = 20 };
+
 /* The span of each GPU, or without a timeline all that was recorded, one thing after another. */
 static double run_seconds(const struct km_profile *profile)
 {
@@ -29,13 +31,13 @@ static double run_seconds(const struct km_profile *profile)
     return seconds;
 }
 
-/* A long wait at the start of a run must not hide all that comes after it. */
-static double idle_seconds(const struct km_profile *profile)
+/* A run that is nearly all waiting must not hide every finding about its work. */
+static double weighed_seconds(const struct km_profile *profile, double run)
 {
-    double seconds = 0;
+    double busy = run;
     for (size_t i = 0; i < profile->timeline_count; i++)
-        seconds += profile->timelines[i].idle;
-    return seconds;
+        busy -= profile->timelines[i].idle;
+    return fmin(run, MOST_RUN_PER_BUSY * busy);
 }
 
 struct km_findings km_findings_of(const struct km_view *view)
@@ -45,11 +47,11 @@ struct km_findings km_findings_of(const struct km_view *view)
     /* Whoever picks some kernels wants to hear of them, however little of the run they are. */
     const bool picked = analysis->count < analysis->profile->kernel_count;
     const double seconds =
-        picked ? view->seconds : findings.run_seconds - idle_seconds(analysis->profile);
+        picked ? view->seconds : weighed_seconds(analysis->profile, findings.run_seconds);
     for (size_t i = 0; i < view->count; i++)
         if (!(view->groups[i].kernel->seconds.total < KM_LEAST_SAVING * seconds) &&
             km_kernel_activity(view->groups[i].kernel->facts->name) == KM_KERNELS)
-            km_find_in_kernel(&findings, view->groups[i].kernel, seconds);
+            km_find_in_kernel(&findings, view->groups[i].kernel, view->seconds);
     if (!picked)
         km_find_in_timelines(&findings, analysis);
     km_find_in_operators(&findings, view->analysis);

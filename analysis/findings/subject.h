@@ -13,7 +13,7 @@ struct km_subject {
     const struct km_result *kernel;
     const struct km_roofline *roofline;
     struct km_readings typical;
-    double whole_seconds; /* that the kernel is a part of */
+    double whole_seconds; /* of all kernels */
     /* Each unit's share of its peak. An unknown share is 0. */
     double busiest, dram, l2, l1, issue, fp64, arithmetic;
 };

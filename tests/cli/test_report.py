@@ -110,7 +110,7 @@ def test_raw_lists_metrics_with_their_instances():
 def test_the_first_screen_has_the_answer_and_counts_the_rest():
     path = run(*[kernel(f"k{i}_", (1 + i) * 1e-3, grid=8) for i in range(30)])
     text = kmodel("report", path).stdout
-    assert text.index("time is in k29_") < text.index("1. k29_") < text.index("\nk29_ ")
+    assert text.index(" is in k29_") < text.index("1. k29_") < text.index("\nk29_ ")
     assert f"20 more left out, with {100 * 210 / 465:.1f}% of the time" in text
     assert len(text.splitlines()) < 40 and "\nk0_ " in kmodel("report", path, "--top", "all").stdout
     assert len(rows("report", path)) == len(document("report", path)["summary"]) == 30

@@ -1,7 +1,10 @@
 #include "views/report/answer.h"
 
+#include <stdlib.h>
+
 #include "analysis/results.h"
 #include "model/roofline/roofline.h"
+#include "support/index.h"
 #include "views/caveats.h"
 #include "views/describe.h"
 #include "views/report/findings.h"
@@ -9,7 +12,7 @@
 
 enum { FIRST_ROWS = 10, MOST_NAMED = 3 };
 
-/* A smaller kernel is not named beside the longest. */
+/* A smaller kernel is not named. */
 #define WORTH_NAMING 0.1
 
 /* ", bound by DRAM at 88% of its peak" */
@@ -44,12 +47,41 @@ static const struct km_result *next_longest(const struct km_view *view,
     return best;
 }
 
+/* Where no launch shape stands out, a function may, over all its shapes. */
+static void say_longest_function(struct document *document, const struct km_view *view)
+{
+    struct function {
+        const struct km_result *kernel;
+        double seconds;
+        size_t shapes;
+    } *functions = km_alloc(view->count, sizeof *functions);
+    struct km_index labels = {0};
+    const struct function *longest = functions;
+    for (size_t i = 0; i < view->count; i++) {
+        const struct km_result *kernel = view->groups[i].kernel;
+        struct function *function =
+            &functions[km_index_add(&labels, &kernel->label, sizeof kernel->label)];
+        *function = (struct function){kernel, function->seconds + km_or_zero(kernel->seconds.total),
+                                      function->shapes + 1};
+        longest = function->seconds > longest->seconds ? function : longest;
+    }
+    document_record(document, LIST_VERDICTS, "time_spent", NULL,
+                    "The time is spread out. The most, %s, is in %s, with %zu launch shape%s.",
+                    km_show(longest->seconds / view->seconds, KM_UNIT_PERCENT).text,
+                    longest->kernel->label, longest->shapes, plural((double)longest->shapes))
+        ->kind = BLOCK_DETAIL;
+    km_index_free(&labels);
+    free(functions);
+}
+
 static void say_longest(struct document *document, const struct km_view *view)
 {
     const struct km_result *kernel = NULL;
     for (int i = 0; i < MOST_NAMED && (kernel = next_longest(view, kernel)); i++) {
         const double share = kernel->seconds.total / view->seconds;
-        if (!(share >= (i ? WORTH_NAMING : 0)))
+        if (!i && share < WORTH_NAMING)
+            say_longest_function(document, view);
+        if (!(share >= WORTH_NAMING))
             return;
         document_record(document, LIST_VERDICTS, "time_spent", kernel,
                         "%s of the kernels' time is in %s%s.", km_show(share, KM_UNIT_PERCENT).text,
