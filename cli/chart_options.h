@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/option.h"
-#include "views/chart/bars.h"
+#include "views/chart/chart.h"
 
 extern const struct option_group chart_group;
 

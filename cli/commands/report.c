@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/message.h"
+#include "views/chart/bars.h"
 #include "views/render/render.h"
 #include "views/report/answer.h"
 #include "views/report/listings.h"

@@ -28,10 +28,12 @@ static void draw_bars(struct km_sheet *sheet, const struct km_bars *bars, const 
     km_bars_draw(sheet, bars);
 }
 
-static void note_rest(struct km_sheet *sheet, size_t count, const char *reason)
+static void note_rest(struct km_sheet *sheet, const struct cast *cast, size_t count,
+                      const char *reason)
 {
     if (count)
-        km_layout_note(sheet, "Not drawn: %zu kernel%s %s.", count, plural((double)count), reason);
+        km_layout_note(sheet, "Not drawn: %zu %s%s %s.", count, cast->noun, plural((double)count),
+                       reason);
 }
 
 /* A pale bar for what could be, under a dark one for what was. */
@@ -98,7 +100,7 @@ void draw_times(struct km_sheet *sheet, const struct chart_choices *choices, con
             cast_take(sheet, &timed, is_on_gpu, timed.count ? timed.members->kernel->gpu : NULL);
         draw_times_on_gpu(sheet, choices, &own);
     } while (timed.count);
-    note_rest(sheet, untimed.count, "with no time");
+    note_rest(sheet, &untimed, untimed.count, "with no time");
 }
 
 bool chart_times(const struct chart_options *options, const struct km_view *view,
@@ -166,8 +168,8 @@ void draw_occupancies(struct km_sheet *sheet, const struct chart_choices *choice
     bars.layers[2] = (struct km_swatch){
         "expected for the grid", KM_SWATCH_MARK, {km_hue(&sheet->style, KM_VERMILION)}, KM_DIAMOND};
     draw_bars(sheet, &bars, "Occupancy of each launch");
-    note_rest(sheet, cast.count - count, "beyond these");
-    note_rest(sheet, unknown.count, "of unknown occupancy");
+    note_rest(sheet, &cast, cast.count - count, "beyond these");
+    note_rest(sheet, &unknown, unknown.count, "of unknown occupancy");
 }
 
 /* Bandwidth */
@@ -211,5 +213,5 @@ void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices
     bars.details = km_sheet_join(sheet, gpus, "; ", reason);
     set_layers(&sheet->style, &bars, "roof", "achieved");
     draw_bars(sheet, &bars, "DRAM bandwidth against its roof");
-    note_rest(sheet, cast->count - count, "beyond these");
+    note_rest(sheet, cast, cast->count - count, "beyond these");
 }

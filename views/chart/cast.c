@@ -37,6 +37,7 @@ struct cast cast_of(struct km_sheet *sheet, const struct km_view *view, bool by_
             (struct cast_member){kernel, &view->groups[i].kernel,
                                  km_or_zero(kernel->seconds.total / totals[kernel->facts->device])};
     }
+    cast.noun = view->of_operators ? "operator" : "kernel";
     cast.several_wholes = cast.count && !cast_gpu(&cast);
     qsort(cast.members, cast.count, sizeof *cast.members,
           by_share ? largest_share_first : longest_first);

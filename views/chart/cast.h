@@ -21,6 +21,7 @@ struct cast {
     const char *const *runs; /* the names of a series' runs; NULL if there is no series */
     size_t run_count;        /* 1 if there is none */
     bool kernels_are_runs;   /* the series is of the kernels of one file, and has one member */
+    const char *noun;        /* "kernel" or "operator" */
     bool several_wholes;     /* the shares are of different runs, so they do not add up */
 };
 

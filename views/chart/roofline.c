@@ -85,9 +85,9 @@ static void note_cut(struct km_sheet *sheet, const struct cast *cast, size_t kep
     for (size_t i = kept; i < cast->count; i++)
         share += cast->members[i].share;
     if (cut && cast->several_wholes)
-        km_layout_note(sheet, "Left out: %zu shorter kernel%s.", cut, plural((double)cut));
+        km_layout_note(sheet, "Left out: %zu shorter %s%s.", cut, cast->noun, plural((double)cut));
     else if (cut)
-        km_layout_note(sheet, "Left out: %zu shorter kernel%s, %s of the time.", cut,
+        km_layout_note(sheet, "Left out: %zu shorter %s%s, %s of the time.", cut, cast->noun,
                        plural((double)cut), km_show(share, KM_UNIT_PERCENT).text);
 }
 

@@ -249,7 +249,7 @@ void scene_build(struct scene *scene, bool bare_gpus)
     const bool sized = choices->markers ? choices->markers == MARKERS_BY_TIME
                                         : !scene->sheet->style.paper && !cast->runs;
     scene->doubts = "";
-    plot->noun = "kernel";
+    plot->noun = cast->noun;
     plot->whole = cast->several_wholes ? NULL : "the time";
     plot->text_means = cast_share_meaning(cast);
     if (sized)

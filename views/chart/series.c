@@ -27,6 +27,7 @@ static struct cast finished(struct cast cast)
                 member->share = fmax(member->kernel->seconds.total / totals[run], 0);
             }
     free(totals);
+    cast.noun = cast.count && cast.members->kernel->op ? "operator" : "kernel";
     cast.several_wholes = true;
     return cast;
 }
