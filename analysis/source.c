@@ -92,8 +92,7 @@ static void add_listing(struct km_listing *sum, const struct km_listing *more,
         stalls[i] = more->stalls[i] ? km_listing_stall(sum, more->stalls[i]) : KM_UNKNOWN;
     for (const struct km_instruction *added = more->instructions;
          added < more->instructions + more->count; added++) {
-        const uint64_t key[] = {(uintptr_t)added->function, added->offset};
-        const size_t number = km_index_add(spots, key, sizeof key);
+        const size_t number = km_instruction_number(spots, added);
         if (number == sum->count) {
             *KM_APPEND(sum->instructions, sum->count) = *added;
             sum->instructions[number].tallies = km_arena_alloc(arena, 1, sizeof *added->tallies);
@@ -139,6 +138,8 @@ static int by_address(const void *a, const void *b)
     if (ours->function != theirs->function)
         return strcmp(ours->function ? ours->function : "",
                       theirs->function ? theirs->function : "");
+    if (ours->build != theirs->build)
+        return ours->build < theirs->build ? -1 : 1;
     return (ours->offset > theirs->offset) - (ours->offset < theirs->offset);
 }
 
@@ -158,12 +159,11 @@ static int hottest_first(const void *a, const void *b)
 
 /* Lines */
 
-static size_t number_line(struct km_index *index, struct km_place place, const char *function,
-                          uint32_t offset)
+static size_t number_place(struct km_index *index, struct km_place place)
 {
-    const uint64_t key[] = {(uintptr_t)(place.file ? place.file->path : function),
-                            place.file ? (uint64_t)place.line << 32 : offset};
-    return km_index_add(index, key, sizeof key);
+    const uint64_t key[] = {(uintptr_t)(place.file ? place.file->path : NULL), (uint64_t)place.line,
+                            0};
+    return km_index_add(index, key, sizeof key); /* longer than an instruction's, so never equal */
 }
 
 /* Gives each line its part of one array, which the total holds whole. */
@@ -194,8 +194,10 @@ struct km_lines km_lines_of(const struct km_listing *listing, bool innermost)
     for (size_t i = 0; i < listing->count; i++) {
         const struct km_instruction *instruction = &listing->instructions[i];
         const struct km_place place = innermost ? instruction->origin : instruction->place;
-        numbers[i] = number_line(&index, place, instruction->function,
-                                 listing->launches ? instruction->offset : 0);
+        const struct km_instruction whole = {instruction->function};
+        numbers[i] = place.file
+                         ? number_place(&index, place)
+                         : km_instruction_number(&index, listing->launches ? instruction : &whole);
         if (numbers[i] == lines.count)
             KM_APPEND(lines.items, lines.count)->place = place;
         add_instruction(&lines.items[numbers[i]], instruction);
@@ -248,7 +250,7 @@ struct ballot {
 
 static void vote(struct ballot *ballot, struct km_place place, double weight)
 {
-    const size_t number = number_line(&ballot->places, place, NULL, 0);
+    const size_t number = number_place(&ballot->places, place);
     while (ballot->count <= number)
         KM_APPEND(ballot->sums, ballot->count)->place = place;
     ballot->sums[number].share += weight;

@@ -16,10 +16,10 @@ static bool check_request(struct session *session)
     if (session->query.launch[KM_SET_REGISTERS].given)
         return km_fail(&session->error, "--recompile finds the registers; leave out --regs");
     if (!count)
-        return km_fail(
-            &session->error,
-            "--recompile needs PTX, and there is none for these kernels; give a .ptx "
-            "file, a Triton cache, or a binary that nvcc built with -arch=sm_NN and without -rdc");
+        return km_fail(&session->error,
+                       "--recompile needs PTX, and these kernels have none; give a .ptx file, a "
+                       "Triton cache, or a binary that nvcc built with -arch=sm_NN and without "
+                       "-rdc, unpacked if it is in an archive");
     return count <= MOST_KERNELS ||
            km_fail(&session->error,
                    "--recompile takes up to %d kernels, and there are %zu; choose some with "

@@ -26,6 +26,8 @@ static struct km_captured take(int file)
 static void feed(int pipe_end, const char *input, size_t size)
 {
     struct sigaction before;
+    if (!size) /* so that threads with nothing to send leave the signal alone */
+        return;
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
     for (ssize_t written; size > 0 && (written = write(pipe_end, input, size)) > 0;) {
         input += written;

@@ -76,8 +76,9 @@ bool km_disassemble(const struct km_listing *listing, struct km_arena *arena, co
         const struct km_instruction *instruction = &listing->instructions[i];
         if (memcmp(instruction->bytes, unknown, sizeof unknown) == 0)
             continue;
-        const size_t number =
-            km_index_add(&functions, &instruction->function, sizeof instruction->function);
+        const size_t number = km_instruction_number(
+            &functions,
+            &(struct km_instruction){instruction->function, .build = instruction->build});
         while (count <= number)
             (void)KM_APPEND(layouts, count);
         lay_out(&layouts[number], instruction, &(*texts)[i]);

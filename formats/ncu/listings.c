@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "formats/binary/sass.h"
 #include "formats/ncu/metric.h"
@@ -15,6 +16,7 @@ struct km_span {
     uint64_t start, size;
     const struct km_routine *routine; /* NULL without its code */
     const char *function;
+    uint32_t build;
 };
 
 /* A listing that is still growing. */
@@ -116,6 +118,8 @@ static void name_spans(struct km_listings *listings, const char *mangled)
         snprintf(unnamed, sizeof unnamed, "(function at %#" PRIx64 ")", span->start);
         const char *name = span->routine ? span->routine->name : unnamed;
         span->function = km_profile_text(profile, span == kernel ? mangled : name);
+        if (span->routine && profile->depth >= KM_DEPTH_LINES)
+            span->build = (uint32_t)XXH3_64bits(span->routine->bytes, span->routine->size);
         span->size = span->routine ? span->routine->size : LONGEST_FUNCTION;
     }
 }
@@ -173,25 +177,21 @@ bool km_listings_split_hfma2(const struct km_listings *listings, double *work, d
 
 /* Listings */
 
-static size_t number_spot(struct km_draft *draft, const char *function, uint32_t offset)
-{
-    const uint64_t key[] = {(uintptr_t)function, offset};
-    return km_index_add(&draft->spots, key, sizeof key);
-}
-
 /* An instruction with a mark is listed even if it never ran. */
 static void add_function(const struct km_listings *listings, struct km_draft *draft,
                          const struct km_span *span)
 {
     struct km_listing *listing = &draft->listing;
     const size_t known = draft->functions.count;
-    if (km_index_add(&draft->functions, &span->function, sizeof span->function) < known ||
-        !span->routine)
+    const struct km_instruction start = {span->function, .build = span->build};
+    if (km_instruction_number(&draft->functions, &start) < known || !span->routine)
         return;
     const size_t first = listing->count;
     km_routine_list(&listings->module->routines, span->routine, span->function, listing);
-    for (size_t i = first; i < listing->count; i++)
-        number_spot(draft, span->function, listing->instructions[i].offset);
+    for (size_t i = first; i < listing->count; i++) {
+        listing->instructions[i].build = span->build;
+        km_instruction_number(&draft->spots, &listing->instructions[i]);
+    }
 }
 
 static struct km_tallies *tallies_at(const struct km_listings *listings, struct km_draft *draft,
@@ -199,12 +199,14 @@ static struct km_tallies *tallies_at(const struct km_listings *listings, struct 
 {
     struct km_listing *listing = &draft->listing;
     const struct km_span *span = span_at(listings, address);
-    const char *function = span ? span->function : NULL;
-    const uint32_t offset = span ? (uint32_t)(address - span->start) : 0;
-    const size_t number = number_spot(draft, function, offset);
+    struct km_instruction spot = {0};
+    if (span)
+        spot = (struct km_instruction){span->function, .offset = (uint32_t)(address - span->start),
+                                       .build = span->build};
+    const size_t number = km_instruction_number(&draft->spots, &spot);
     if (number == listing->count) {
         struct km_instruction *added = KM_APPEND(listing->instructions, listing->count);
-        *added = (struct km_instruction){function, .offset = offset};
+        *added = spot;
         if (span && span->routine)
             km_routine_describe(&listings->module->routines, span->routine, added);
     }

@@ -41,6 +41,7 @@ static void pack_instruction(struct km_occ_writer *writer, struct files *files,
         instruction->tallies ? *instruction->tallies : (struct km_tallies){0};
     int reasons = 0;
     pack_name(writer, instruction->function);
+    km_occ_pack(writer, instruction->build);
     km_occ_pack(writer, instruction->offset);
     pack_name(writer, instruction->mnemonic);
     pack_name(writer, instruction->helper);
@@ -131,6 +132,7 @@ static void read_instruction(struct unpacker *from, int reasons, struct km_instr
 {
     struct km_tallies *tallies = km_arena_alloc(&from->reader->profile->arena, 1, sizeof *tallies);
     instruction->function = next_name(from);
+    instruction->build = (uint32_t)next(from, UINT32_MAX);
     instruction->offset = (uint32_t)next(from, UINT32_MAX);
     instruction->mnemonic = next_name(from);
     instruction->helper = next_name(from);

@@ -13,6 +13,13 @@ const char *km_file_name(const struct km_file *file)
     return name;
 }
 
+size_t km_instruction_number(struct km_index *index, const struct km_instruction *instruction)
+{
+    const uint64_t key[] = {(uintptr_t)instruction->function,
+                            (uint64_t)instruction->build << 32 | instruction->offset};
+    return km_index_add(index, key, sizeof key);
+}
+
 int km_listing_stall(struct km_listing *listing, const char *reason)
 {
     for (int i = 0; i < KM_MOST_STALLS; i++) {

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/memory.h"
+#include "support/index.h"
 
 /* A source file, as a line table names it. */
 struct km_file {
@@ -54,10 +54,14 @@ struct km_instruction {
     struct km_place place;  /* the user's line: of inlined code, the outermost call of theirs */
     struct km_place origin; /* the line that was inlined there, or else the same */
     uint32_t offset;
+    uint32_t build; /* a hash of its function's code: autotuners give several builds one name */
     unsigned marks;
     struct km_tallies *tallies;                /* NULL if nothing was counted */
     unsigned char bytes[KM_INSTRUCTION_BYTES]; /* all 0 if unknown */
 };
+
+/* The number of an instruction among those that an index has seen. */
+size_t km_instruction_number(struct km_index *index, const struct km_instruction *instruction);
 
 /* It lists only instructions that have a count or a mark, in no order. */
 struct km_listing {
