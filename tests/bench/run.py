@@ -308,6 +308,13 @@ def charts():
             peer = [sys.executable, HERE / "roofline_matplotlib.py", path, chart]
             task = f"A roofline of {count} kernels as {chart[-3:].upper()}"
             compare(task, ["roofline", path, "--plot", chart], "matplotlib", peer, 10)
+    transposes = sorted((ROOT / "examples/transpose").glob("*.csv"))
+    task = "An instruction roofline of 2 kernels as SVG"
+    compare(task, ["roofline", "--instructions", *transposes, "--plot", "chart.svg"])
+    for count in (2_000, 20_000):
+        write_run(Path("many.occ"), count, 10)
+        arguments = ["diff", "many.occ", "many.occ", "--plot", "chart.svg"]
+        compare(f"`diff --plot` of {count:,} kernels", arguments, goal="linear")
 
 
 def main():
