@@ -170,7 +170,8 @@ static bool take_cells(struct km_stats_table *table, const char *const *cells, s
     return read_numbers(table) && (*table->texts[KM_STAT_NAME] || *table->texts[KM_STAT_OPERATION]);
 }
 
-/* Only a trace leaves cells empty. In a summary, an empty one shows that the columns have shifted.
+/* Only a trace leaves such cells empty. In a summary, an empty one shows that the columns have
+ * shifted.
  */
 static bool read_row(struct km_stats_table *table, char *line)
 {
@@ -182,8 +183,8 @@ static bool read_row(struct km_stats_table *table, char *line)
     free(table->ruled);
     table->ruled = km_format("%s", line);
     bool fits = table->ruler.count == count && km_ruler_split(&table->ruler, table->ruled, cells);
-    for (size_t i = 0; fits && i < count; i++)
-        fits = *cells[i] || table->has[KM_STAT_START];
+    for (enum km_stat stat = 0; fits && !table->has[KM_STAT_START] && stat < KM_STATS; stat++)
+        fits = !table->has[stat] || *cells[table->where[stat]];
     if (fits && take_cells(table, cells, count))
         return true;
     split_words(line, cells, count);
