@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/occupancy/kernel.h"
+#include "model/operators/work.h"
 #include "model/roofline/gather.h"
 #include "model/roofline/roofline.h"
 
@@ -31,6 +32,12 @@ static void model_alone(struct km_analysis *analysis, struct km_result *kernel)
     if (km_kernel_has_run(kernel->facts)) {
         kernel->roofline = km_arena_alloc(&analysis->arena, 1, sizeof *kernel->roofline);
         km_roofline_gather(kernel, kernel->roofline);
+    }
+    if (kernel->op && kernel->roofline) {
+        struct km_work *work = &kernel->roofline->work;
+        work->all_flops = work->flops[kernel->op->precision] = kernel->op->flops;
+        work->bytes[KM_DRAM] = kernel->op->bytes;
+        kernel->roofline->mixed = false;
     }
 }
 

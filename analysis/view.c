@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/operators.h"
 #include "analysis/results.h"
 #include "analysis/source.h"
 #include "model/profile/names.h"
@@ -121,6 +122,8 @@ static void spread_over_ranks(struct km_group *group, const struct km_result **m
 /* Of launches unlike the counted ones, all the time may be to save. */
 static struct km_figure most_saving(const struct km_result *kernel)
 {
+    if (kernel->op)
+        return km_operator_saving(kernel);
     const struct km_roofline *roofline = kernel->roofline;
     if (!roofline)
         return KM_NO_FIGURE;
@@ -168,21 +171,25 @@ static int compare_groups(const void *a, const void *b)
 
 struct km_view km_view_of(struct km_analysis *analysis, enum km_grouping grouping)
 {
+    size_t count = analysis->count;
+    const struct km_result *results =
+        grouping == KM_BY_OPERATOR ? km_operator_results(analysis, &count) : analysis->results;
     struct members {
         const struct km_result **kernels;
         size_t count;
-    } *members = km_alloc(analysis->count, sizeof *members);
+    } *members = km_alloc(count, sizeof *members);
     struct km_index keys = {0};
     struct km_index base_names = {0};
-    for (size_t i = 0; i < analysis->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct group_key key;
-        make_key(&base_names, analysis->results[i].facts, grouping, &key);
+        make_key(&base_names, results[i].facts, grouping, &key);
         struct members *group = &members[km_index_add(&keys, &key, sizeof key)];
-        *KM_APPEND(group->kernels, group->count) = &analysis->results[i];
+        *KM_APPEND(group->kernels, group->count) = &results[i];
     }
 
-    struct km_view view = {
-        analysis, km_arena_alloc(&analysis->arena, keys.count, sizeof *view.groups), keys.count, 0};
+    struct km_view view = {analysis,
+                           km_arena_alloc(&analysis->arena, keys.count, sizeof *view.groups),
+                           keys.count, 0, grouping == KM_BY_OPERATOR};
     for (size_t i = 0; i < view.count; i++) {
         view.groups[i] = make_group(analysis, members[i].kernels, members[i].count, grouping);
         view.seconds += fmax(view.groups[i].kernel->seconds.total, 0);

@@ -8,11 +8,11 @@ struct km_result *km_kernels_merge(struct km_analysis *analysis,
                                    const struct km_result *const *members, size_t count);
 
 enum km_grouping {
-    KM_BY_SHAPE, /* name and launch shape, over all ranks and NVTX ranges */
+    KM_BY_SHAPE,    /* name and launch shape, over all ranks and NVTX ranges */
+    KM_BY_OPERATOR, /* a row for each operator and input shape, and not for kernels */
     KM_BY_NAME,
     KM_BY_BASE_NAME, /* all instances of a template together */
     KM_BY_ENTRY,     /* as the profile holds them */
-    KM_BY_OPERATOR,  /* a row for each operator and input shape, and not for kernels */
 };
 
 /* Whether a group may hold launches of several shapes. */

@@ -197,6 +197,8 @@ static const struct option_spec input_specs[] = {
      parse_text, INPUT(process)},
     {"range", "PATTERN", "Only kernels launched inside these NVTX ranges or annotations",
      parse_text, INPUT(range)},
+    {"rules", "FILE.ini", "Your own rules, such as the work of your own operators; repeatable",
+     parse_texts, INPUT(rules)},
     {"rename", "OLD=NEW", "Show a kernel, or the run in a file, under another name; repeatable",
      parse_texts, INPUT(renames)},
     {0}};
@@ -279,13 +281,30 @@ static const struct option_spec count_specs[] = {
      parse_texts, offsetof(struct count_options, expectations)},
     {0}};
 
-static const char *const groupings[] = {"shape", "name", "base", "entry", NULL};
+static bool parse_grouping(const struct option_spec *spec, const char *text, void *field,
+                           struct km_error *error)
+{
+    struct optional_int *grouping = field;
+    grouping->given = true;
+    return parse_choice(spec, text, &grouping->value, error);
+}
+
+static const struct option_spec any_row_specs[] = {
+    {"group", "BY",
+     "One row for each launch shape, operator, full name, base name, or entry (also by process and "
+     "range). Default: operator for a trace with shapes, except in CSV and JSON; else shape",
+     parse_grouping,
+     .choices = (const char *const[]){"shape", "operator", "name", "base", "entry", NULL}},
+    {0}};
+
+static const struct option_spec row_specs[] = {
+    {"group", "BY",
+     "One row for each launch shape, or for each operator and input shape of a trace",
+     parse_grouping, .choices = (const char *const[]){"shape", "operator", NULL}},
+    {0}};
+
 #define REPORT(member) offsetof(struct report_options, member)
 static const struct option_spec report_specs[] = {
-    {"group", "BY",
-     "One row for each launch shape (default), full name, base name, or entry (also by process and "
-     "range)",
-     parse_choice, REPORT(grouping), .choices = groupings},
     {"launches", NULL, "List every launch", parse_switch, REPORT(launches)},
     {"details", NULL, "Add each kernel's counters by section; with --measure, collect them",
      parse_switch, REPORT(details)},
@@ -354,7 +373,9 @@ const struct placed_group option_groups[GROUPS] = {
     [GROUP_ADVICE] = GROUP(NULL, advice_specs, launch),
     [GROUP_PREDICT] = {&(const struct option_group){"Prediction", predict_specs}, 0},
     [GROUP_COUNTS] = GROUP("Declared counts", count_specs, counts),
-    [GROUP_REPORT] = GROUP("Report", report_specs, report),
+    [GROUP_ANY_ROWS] = GROUP("Report", any_row_specs, grouping),
+    [GROUP_REPORT] = GROUP(NULL, report_specs, report),
+    [GROUP_ROWS] = GROUP("Rows", row_specs, grouping),
     [GROUP_SOURCE_DIR] = GROUP("Source code", source_dir_specs, source),
     [GROUP_SOURCE] = GROUP(NULL, source_specs, source),
     [GROUP_DIFF] = GROUP("Gate", diff_specs, diff),

@@ -5,7 +5,7 @@
 #include "cli/live/measure.h"
 
 struct input_options {
-    struct texts devices, kernels, renames;
+    struct texts devices, kernels, renames, rules;
     const char *process, *range;
 };
 
@@ -23,7 +23,6 @@ struct count_options {
 };
 
 struct report_options {
-    int grouping;
     bool launches, details, explain, settings;
 };
 
@@ -60,6 +59,7 @@ struct options {
     struct input_options input;
     struct launch_options launch;
     struct count_options counts;
+    struct optional_int grouping; /* a km_grouping */
     struct report_options report;
     struct source_options source;
     struct predict_options predict;
@@ -76,7 +76,9 @@ enum group {
     GROUP_ADVICE,
     GROUP_PREDICT,
     GROUP_COUNTS,
+    GROUP_ANY_ROWS,
     GROUP_REPORT,
+    GROUP_ROWS,
     GROUP_SOURCE_DIR,
     GROUP_SOURCE,
     GROUP_DIFF,

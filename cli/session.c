@@ -8,6 +8,7 @@
 #include "cli/hints.h"
 #include "cli/message.h"
 #include "cli/query.h"
+#include "cli/rules.h"
 #include "cli/save.h"
 #include "collector/run/command.h"
 #include "devices/catalogue.h"
@@ -42,8 +43,10 @@ bool session_ask(struct session *session, enum km_device_use use)
 {
     const struct options *options = session->options;
     struct km_error *error = &session->error;
-    if (!query_from_options(options, use, &session->document.arena, &session->query, error))
+    if (!query_from_options(options, use, &session->document.arena, &session->query, error) ||
+        !read_rules(&options->input.rules, &session->rules, error))
         return false;
+    session->query.rules = &session->rules;
     for (size_t i = 0; i < session->query.device_count; i++) {
         const struct km_device *device = &session->query.devices[i];
         const char *name = options->input.devices.items[i];
@@ -267,6 +270,7 @@ void session_free(struct session *session)
 {
     km_analysis_free(&session->analysis);
     km_profile_free(&session->profile);
+    km_rules_free(&session->rules);
     document_free(&session->document);
     km_arena_free(&session->chosen.arena);
 }

@@ -1,6 +1,7 @@
 /* The flow that all commands share: read, ask a query, then save, show and draw. */
 #pragma once
 
+#include "analysis/rules/rules.h"
 #include "analysis/view.h"
 #include "cli/live/names.h"
 #include "cli/options.h"
@@ -9,6 +10,7 @@
 struct session {
     struct options *options;
     struct km_query query;
+    struct km_rules rules;
     struct km_profile profile;
     struct km_analysis analysis;
     struct document document;

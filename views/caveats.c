@@ -6,6 +6,7 @@
 #include "model/metrics/registry.h"
 #include "model/roofline/roofline.h"
 #include "views/describe.h"
+#include "views/operators.h"
 
 struct span {
     double low, high;
@@ -59,6 +60,9 @@ static void say_device(struct document *document, const struct km_view *view, in
 
 void say_clocks(struct document *document, const struct km_view *view)
 {
+    const struct km_view kernels =
+        view->of_operators ? km_view_of(view->analysis, KM_BY_SHAPE) : *view;
+    view = &kernels;
     for (int index = 0; index < (int)view->analysis->device_count; index++)
         say_device(document, view, index);
 }
@@ -214,6 +218,11 @@ static void say_coverage(struct document *document, const struct km_view *view)
 
 void say_caveats(struct document *document, const struct km_view *view)
 {
+    if (view->of_operators) {
+        say_operator_caveats(document, view);
+        return;
+    }
+    offer_operators(document, view->analysis);
     say_coverage(document, view);
     unsigned any = 0;
     for (size_t i = 0; i < view->count; i++)

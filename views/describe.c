@@ -131,7 +131,7 @@ const char *describe_code(struct document *document, const struct km_code *code)
 }
 
 /* Of several files, the file's name says the most; of one, its source's or the process's. */
-static const char *origin_of(const struct km_profile *profile, const struct km_result *kernel)
+const char *describe_origin(const struct km_profile *profile, const struct km_result *kernel)
 {
     const struct km_source *source = &profile->sources[kernel->facts->source];
     if (kernel->facts->rank != KM_UNKNOWN || kernel->ranks_merged || profile->source_count == 1)
@@ -148,17 +148,18 @@ void add_kernel_row(struct table *table, const struct km_analysis *analysis,
     const struct km_device *device = kernel->gpu;
     const char *source = kernel->ranks_merged ? NULL : profile->sources[kernel->facts->source].name;
     /* People are told where a kernel is from only if another of its name is from elsewhere. */
-    const char *from = analysis->names_recur ? origin_of(profile, kernel) : NULL;
+    const char *from = analysis->names_recur ? describe_origin(profile, kernel) : NULL;
     const char *renamed =
         kernel->ranks_merged ? NULL : km_run_rename(analysis, kernel->facts->source);
-    struct cell row[MOST_COLUMNS] = {text_cell(kernel->label),
-                                     text_cell(kernel->facts->name),
-                                     number_cell((double)kernel->index),
-                                     text_cell(kernel->facts->mangled),
-                                     text_cell(*device->id ? device->id : km_device_title(device)),
-                                     text_cell(source),
-                                     text_cell(kernel->facts->process),
-                                     text_cell(renamed ? renamed : from)};
+    struct cell row[MOST_COLUMNS] = {
+        text_cell(kernel->label),
+        text_cell(kernel->facts->name),
+        number_cell(kernel->index == KM_NOT_FOUND ? NAN : (double)kernel->index),
+        text_cell(kernel->facts->mangled),
+        text_cell(*device->id ? device->id : km_device_title(device)),
+        text_cell(source),
+        text_cell(kernel->facts->process),
+        text_cell(renamed ? renamed : from)};
     memcpy(row + KERNEL_COLUMN_COUNT, cells,
            (table->column_count - KERNEL_COLUMN_COUNT) * sizeof *cells);
     table_add(table, row);

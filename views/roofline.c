@@ -4,6 +4,7 @@
 #include "support/text.h"
 #include "views/caveats.h"
 #include "views/describe.h"
+#include "views/operators.h"
 #include "views/roofs.h"
 
 /* More devices than this get a row each, not every roof. */
@@ -105,17 +106,22 @@ static void say_own_roofs(struct document *document, const struct km_view *view,
         text);
 }
 
+static void add_kernel_table(struct document *document, const struct km_view *view)
+{
+    struct table *table = document_table(document, NULL, columns, KM_COUNT(columns));
+    const size_t rows = rows_to_show(document, view);
+    for (size_t i = 0; i < rows; i++)
+        if (view->groups[i].kernel->roofline)
+            add_row(document, table, view->analysis, view->groups[i].kernel);
+}
+
 static void describe_kernels(struct document *document, const struct km_view *view)
 {
     const struct km_analysis *analysis = view->analysis;
     say_clocks(document, view);
     for (int device = 0; device < (int)analysis->device_count; device++)
         say_own_roofs(document, view, device);
-    struct table *table = document_table(document, NULL, columns, KM_COUNT(columns));
-    const size_t rows = rows_to_show(document, view);
-    for (size_t i = 0; i < rows; i++)
-        if (view->groups[i].kernel->roofline)
-            add_row(document, table, analysis, view->groups[i].kernel);
+    (view->of_operators ? add_operator_table : add_kernel_table)(document, view);
     say_caveats(document, view);
     const size_t own = analysis->profile->device_count;
     if (analysis->device_count > own) {

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
+#include "cli/grouping.h"
 #include "cli/message.h"
 #include "cli/save.h"
 #include "views/changes.h"
@@ -17,14 +18,16 @@ static bool read_side(struct session *session, const char *const *file, bool liv
         return km_fail(&session->error,
                        "%s is not whole, and what is missing would pass for removed; mend it first",
                        live ? "the run" : *file);
-    return session_analyse(session, profile, analysis);
+    return grouping_check(session, profile) && session_analyse(session, profile, analysis);
 }
 
 static int compare(struct session *session, struct km_analysis *base)
 {
     const struct options *options = session->options;
-    const struct km_view views[] = {km_view_of(base, KM_BY_SHAPE),
-                                    km_view_of(&session->analysis, KM_BY_SHAPE)};
+    /* It is a gate, whose answer must not depend on the format. */
+    const enum km_grouping grouping = grouping_for(session, false);
+    const struct km_view views[] = {km_view_of(base, grouping),
+                                    km_view_of(&session->analysis, grouping)};
     const double threshold =
         options->diff.threshold.given ? options->diff.threshold.value : USUAL_THRESHOLD;
     size_t count;
@@ -80,6 +83,6 @@ const struct command diff_command = {
     .summary = "What changed, and is it more than noise?",
     .examples = {"before.occ after.occ", "old/libops.so new/libops.so --block 256",
                  "before.occ --threshold 10 --measure ./a.out"},
-    .groups = TAKES_KERNELS | TAKES(DIFF) | TAKES(LAUNCH),
+    .groups = TAKES_KERNELS | TAKES(DIFF) | TAKES(ROWS) | TAKES(LAUNCH),
     .run = run,
 };

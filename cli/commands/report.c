@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/grouping.h"
 #include "cli/message.h"
 #include "views/chart/bars.h"
 #include "views/render/render.h"
@@ -15,7 +16,7 @@ static void add_listings(struct session *session, const struct km_view *view,
     if (options->report.details || options->report.explain)
         add_details(document, shapes, options->report.explain);
     if (options->report.launches)
-        add_launches(document, view);
+        add_launches(document, view->of_operators ? shapes : view);
     if (options->report.settings)
         add_settings(document, view);
     /* JSON holds them all already. */
@@ -31,12 +32,13 @@ static int run(struct session *session)
     struct document *document = &session->document;
     const bool as_page = options->output.format == FORMAT_HTML;
     session->wants_details = options->report.details || options->report.explain || as_page;
-    if (!session_load(session, KM_SELECT, NULL) || !session_needs_launches(session))
+    if (!session_load(session, KM_SELECT, NULL) || !session_needs_launches(session) ||
+        !grouping_check(session, &session->profile))
         return session_fail(session);
-    const enum km_grouping grouping = (enum km_grouping)options->report.grouping;
+    const enum km_grouping grouping = grouping_for(session, document->audience.people);
     const struct km_view view = km_view_by_stake(&session->analysis, grouping);
     /* Counters describe one launch shape. */
-    const struct km_view shapes = km_grouping_mixes_shapes(grouping)
+    const struct km_view shapes = km_grouping_mixes_shapes(grouping) || view.of_operators
                                       ? km_view_by_stake(&session->analysis, KM_BY_SHAPE)
                                       : view;
     if (!as_page)
@@ -53,6 +55,6 @@ const struct command report_command = {
     .examples = {"trace.json.gz --group base", "report.ncu-rep --kernel gemm --explain",
                  "run.occ --format html > run.html", "report.ncu-rep --raw dram__bytes",
                  "--details --measure ./a.out"},
-    .groups = TAKES_KERNELS | TAKES(COUNTS) | TAKES(REPORT),
+    .groups = TAKES_KERNELS | TAKES(COUNTS) | TAKES(ANY_ROWS) | TAKES(REPORT),
     .run = run,
 };

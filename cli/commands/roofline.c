@@ -1,5 +1,6 @@
 #include "views/roofline.h"
 #include "cli/command.h"
+#include "cli/grouping.h"
 #include "cli/message.h"
 #include "views/chart/roofline.h"
 #include "views/instructions.h"
@@ -22,18 +23,23 @@ static int run(struct session *session)
     const bool instructions = options->chart.choices.instructions;
     session->wants_details = instructions;
     if (!names_check(options, &session->chosen, &session->error) ||
-        !session_load(session, KM_COMPARE, common))
+        !session_load(session, KM_COMPARE, common) || !grouping_check(session, profile))
         return session_fail(session);
     const bool only_devices = !profile->kernel_count && !profile->function_count &&
                               session->analysis.device_count && !options->measure.program;
     if ((!only_devices || instructions) && !session_needs_launches(session))
         return session_fail(session);
-    const struct km_view view = km_view_of(&session->analysis, KM_BY_SHAPE);
+    const struct km_view view =
+        km_view_of(&session->analysis, grouping_for(session, session->document.audience.people));
     (instructions ? describe_instructions : describe_roofline)(&session->document, &view);
     if (options->measure.program)
         names_choose(options, &session->chosen);
     const int status = session_finish(session, STATUS_DONE);
-    return session_drawn(session, draw(session, &view), status);
+    /* A chart is for people, whatever the format of the table. */
+    const struct km_view drawn = grouping_for(session, true) == KM_BY_OPERATOR && !view.of_operators
+                                     ? km_view_of(&session->analysis, KM_BY_OPERATOR)
+                                     : view;
+    return session_drawn(session, draw(session, &drawn), status);
 }
 
 const struct command roofline_command = {
@@ -43,6 +49,6 @@ const struct command roofline_command = {
     .examples = {"--measure ./a.out", "--device a100 --device h100 --plot roofs.svg",
                  "report.ncu-rep --plot roof.pdf --style ieee --save run.occ",
                  "--device t4 --point gemm:flops=268M,bytes=4.74M,time=1.18ms"},
-    .groups = TAKES_KERNELS | TAKES(COUNTS),
+    .groups = TAKES_KERNELS | TAKES(COUNTS) | TAKES(ROWS),
     .run = run,
 };

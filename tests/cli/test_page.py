@@ -166,7 +166,7 @@ def test_a_kernel_shows_its_counters(page):
 
 
 def test_a_trace_gets_its_times_in_place_of_an_empty_roofline(page):
-    report = page(corpus("kineto/v100-resnet50-2021.json.gz"))
+    report = page(corpus("kineto/a100-hta-2023.json.gz"))
     assert report.one("#overview h2").text == "Time per kernel"
     assert "Total time (ms)" in report.texts("#chart text")
 

@@ -4,6 +4,7 @@
 #include "analysis/findings/outlook.h"
 #include "model/device.h"
 #include "model/metrics/details.h"
+#include "model/operators/work.h"
 #include "views/chart/knob.h"
 #include "views/describe.h"
 #include "views/page/listing.h"
@@ -190,13 +191,32 @@ static void put_in_brief(struct writer *writer, size_t index)
               "counters; --kernel makes one that has them.</p></script>\n");
 }
 
+static void put_operator(struct writer *writer, size_t index)
+{
+    const struct page *page = writer->page;
+    const struct km_operator_work *work = page->view->groups[index].kernel->op;
+    put_head(writer, index);
+    put(page, "<dl class=facts>");
+    put_fact(page, "FLOPs a call", work->flops, KM_UNIT_FLOPS);
+    put_fact(page, "Least bytes a call", work->bytes, KM_UNIT_BYTES);
+    put_fact(page, "Could save", page->view->groups[index].most_saving, KM_UNIT_SECONDS);
+    put(page, "</dl>%r",
+        km_known(work->bytes.value) ? "<p class=note>From the shapes of its tensors.</p>" : "");
+    if (work->name && work->main_kernel != KM_NOT_FOUND)
+        put(page, "<h3>Its longest kernel</h3><p class=name>%s</p>",
+            page->view->analysis->profile->kernels[work->main_kernel].name);
+    put(page, "</script>\n");
+}
+
 void put_kernels(const struct page *page)
 {
     struct writer writer = {page};
     for (size_t i = 0; i < page->view->count; i++) {
         if (!page->view->groups[i].kernel->roofline)
             continue;
-        if (i < MOST_IN_FULL)
+        if (page->view->of_operators)
+            put_operator(&writer, i);
+        else if (i < MOST_IN_FULL)
             put_in_full(&writer, i);
         else
             put_in_brief(&writer, i);

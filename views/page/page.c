@@ -46,6 +46,11 @@ static void put_title(const struct page *page)
         put(page, " and %z more", profile->source_count - 1);
 }
 
+static void put_rows(const struct page *page)
+{
+    put(page, page->view->of_operators ? "Operators" : "Kernels");
+}
+
 static void put_gpus(const struct page *page)
 {
     put_blocks(page, say_clocks, page->view);
@@ -73,7 +78,7 @@ static void put_listings(const struct page *page)
 /* The number of the page's part for a kernel, or 0 if its launch shapes share a part. */
 static size_t part_of(const struct km_view *view, const struct km_result *kernel)
 {
-    for (size_t i = 0; i < view->count; i++)
+    for (size_t i = 0; i < view->count && !view->of_operators; i++)
         if (view->groups[i].kernel->index == kernel->index)
             return i + 1;
     return 0;
@@ -148,13 +153,16 @@ static const struct {
     {"{{notes}}", put_notes},       {"{{validation}}", put_validation},
     {"{{settings}}", put_settings}, {"{{listings}}", put_listings},
     {"{{version}}", put_version},   {"{{kernels}}", put_kernels},
+    {"{{timeline}}", put_timeline}, {"{{rows}}", put_rows},
     {"{{script}}", put_script},
 };
 
 void write_page(const struct km_view *view, struct document *listings,
                 const struct chart_options *chart, FILE *stream)
 {
-    struct page page = {listings, chart, view, stream, km_run_checks(view)};
+    const struct km_view kernels =
+        view->of_operators ? km_view_of(view->analysis, KM_BY_SHAPE) : *view;
+    struct page page = {listings, chart, view, stream, km_run_checks(&kernels)};
     const char *rest = file_text("page");
     for (const char *marker; (marker = strstr(rest, "{{")); rest = strstr(marker, "}}") + 2) {
         fwrite(rest, 1, (size_t)(marker - rest), stream);

@@ -9,6 +9,7 @@
 #include "views/describe.h"
 #include "views/report/findings.h"
 #include "views/report/summary.h"
+#include "views/timeline.h"
 
 enum { FIRST_ROWS = 10, MOST_NAMED = 3 };
 
@@ -84,7 +85,8 @@ static void say_longest(struct document *document, const struct km_view *view)
         if (!(share >= WORTH_NAMING))
             return;
         document_record(document, LIST_VERDICTS, "time_spent", kernel,
-                        "%s of the kernels' time is in %s%s.", km_show(share, KM_UNIT_PERCENT).text,
+                        "%s of the %s time is in %s%s.", km_show(share, KM_UNIT_PERCENT).text,
+                        view->of_operators ? "GPU's busy" : "kernels'",
                         describe_kernel(document, view->analysis, kernel),
                         describe_limit(document, kernel->roofline))
             ->kind = BLOCK_DETAIL;
@@ -96,9 +98,10 @@ void describe_report(struct document *document, const struct km_view *view,
 {
     const size_t asked = document->audience.top;
     say_clocks(document, view);
+    add_timeline(document, view);
     say_longest(document, view);
     if (document->audience.people && add_findings(document, shapes))
-        document_say(document, BLOCK_HEADING, "Kernels");
+        document_say(document, BLOCK_HEADING, view->of_operators ? "Operators" : "Kernels");
     document->audience.top = brief && !asked ? FIRST_ROWS : asked;
     add_summary(document, view);
     document->audience.top = asked;

@@ -5,6 +5,7 @@
 #include "model/roofline/roofline.h"
 #include "support/text.h"
 #include "views/describe.h"
+#include "views/operators.h"
 
 static const struct column kernel_columns[] = {
     KERNEL_COLUMNS,
@@ -86,6 +87,10 @@ static void add_kernel(struct document *document, struct table *table, const str
 
 void add_summary(struct document *document, const struct km_view *view)
 {
+    if (view->of_operators) {
+        add_operator_table(document, view);
+        return;
+    }
     struct table *table =
         document_table(document, "summary", kernel_columns, KM_COUNT(kernel_columns));
     const size_t rows = rows_to_show(document, view);
