@@ -53,6 +53,8 @@ static const char *const hints[][2] = {
     {"not_saved", "Check the binary, or give --regs and --smem."},
     {"pick_one", "; --kernel and --device pick one."},
     {"ptx_only", "Add --recompile to find them, or give --regs and --smem."},
+    {"ptx_refused", "If it is too old, put the ptxas of your build first on the PATH. Triton has "
+                    "its own in triton/backends/nvidia/bin."},
     {"rounded", "; give --smem, or export it with ncu's --print-units base."},
     {"run_is_fixed", "; --block and its like apply to compiled code, so leave them out"},
     {"unknown_operator", "You can declare it, with --rules FILE.ini."},

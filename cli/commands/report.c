@@ -32,6 +32,7 @@ static int run(struct session *session)
     struct document *document = &session->document;
     const bool as_page = options->output.format == FORMAT_HTML;
     session->wants_details = options->report.details || options->report.explain || as_page;
+    session->depth = KM_DEPTH_LINES;
     if (!session_load(session, KM_SELECT, NULL) || !session_needs_launches(session) ||
         !grouping_check(session, &session->profile))
         return session_fail(session);
@@ -55,6 +56,6 @@ const struct command report_command = {
     .examples = {"trace.json.gz --group base", "report.ncu-rep --kernel gemm --explain",
                  "run.occ --format html > run.html", "report.ncu-rep --raw dram__bytes",
                  "--details --measure ./a.out"},
-    .groups = TAKES_KERNELS | TAKES(COUNTS) | TAKES(ANY_ROWS) | TAKES(REPORT),
+    .groups = TAKES_KERNELS | TAKES(COUNTS) | TAKES(ANY_ROWS) | TAKES(REPORT) | TAKES(SOURCE_DIR),
     .run = run,
 };

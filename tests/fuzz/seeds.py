@@ -14,12 +14,14 @@ TESTS = Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS / "cli"), str(TESTS / "bench")]
 
 import compilers  # noqa: E402
+import machine_code  # noqa: E402
 import make_profiles  # noqa: E402
 import reports  # noqa: E402
 import test_csv  # noqa: E402
 import test_made_reports  # noqa: E402
 import test_ncu_text  # noqa: E402
 import test_nsys_stats  # noqa: E402
+import test_source  # noqa: E402
 
 BUILDS = {
     "k.cubin": "-cubin -lineinfo -arch=sm_90",
@@ -38,7 +40,21 @@ def texts():
     yield compilers.build(BUILDS["k.o"])[1]
 
 
+def write_lines(folder):
+    """A report with counts by address, and its cubin's line table alone."""
+    cubin = machine_code.build("-cubin -lineinfo -arch=sm_80 -Xptxas -e,nested")
+    counts = {offset: 9 for offset in range(0, 512, 16)}
+    names = "inst_executed", "thread_inst_executed_true", test_source.STALLED + "wait"
+    launch = test_source.launch("nested", dict.fromkeys(names, counts))
+    texts = {str(machine_code.SOURCE): "a\nb\n"}
+    module = test_source.module(cubin.read_bytes(), {"nested": test_source.BASE}, texts)
+    reports.write(folder / "lines.ncu-rep", [launch], [module])
+    (folder / "lines.dwarf").write_bytes(machine_code.section(cubin.read_bytes(), ".debug_line"))
+    shutil.copy(cubin, folder / "lines.cubin")
+
+
 def write_seeds(folder):
+    write_lines(folder)
     for number, text in enumerate(texts()):
         (folder / f"{number}.txt").write_text(text, encoding="utf-8")
     for name, flags in BUILDS.items():
