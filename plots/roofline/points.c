@@ -33,14 +33,15 @@ void km_points_prepare(const struct km_style *style, struct km_roof_plot *plot)
 static void draw_link(struct km_sheet *sheet, const struct km_point *point,
                       const struct km_spot *spot, const struct km_mark *mark)
 {
+    if (!spot->link || (!point->named && spot->link != KM_ARROW))
+        return;
     const unsigned colour = point->named ? point->colour : KM_FAINT;
     const struct km_pen pens[] = {[KM_THIN_LINK] = {km_pale(colour), 1.4},
                                   [KM_DOTTED_LINK] = {colour, 1.6, KM_DOTTED},
                                   [KM_ARROW] = {colour, 1.6}};
     struct km_line line = {mark->panel, spot->values, point->spots[spot->to].values,
                            pens[spot->link], .minor = !point->named};
-    if (!spot->link || (!point->named && spot->link != KM_ARROW) ||
-        !km_sheet_segment(sheet, &line) || spot->link != KM_ARROW)
+    if (!km_sheet_segment(sheet, &line) || spot->link != KM_ARROW)
         return;
     /* The head stops short of the marker. A move too small for one shows as two markers. */
     struct km_line *drawn = &sheet->lines[sheet->line_count - 1];
