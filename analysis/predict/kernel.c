@@ -6,6 +6,7 @@
 #include "devices/match.h"
 #include "devices/names.h"
 #include "model/device.h"
+#include "model/operators/work.h"
 #include "model/prediction/library.h"
 #include "model/prediction/product.h"
 #include "model/unknown.h"
@@ -70,6 +71,13 @@ static void share_out(const double busy[KM_BUSY_UNITS], double share[KM_GPU_PART
         share[KM_PART_L1] = km_either(share[KM_PART_L1], busy[KM_BUSY_MEMORY]);
 }
 
+bool km_has_usable_work(const struct km_operator_work *work)
+{
+    const bool is_local = work->kind != KM_OP_TRANSFER && work->kind != KM_OP_COMMUNICATION;
+    return is_local && km_known(work->bytes.value) &&
+           (km_known(work->flops.value) || !km_operator_kind_multiplies(work->kind));
+}
+
 struct km_demand km_demand_of(const struct km_result *kernel)
 {
     if (!kernel->roofline)
@@ -91,7 +99,8 @@ struct km_demand km_demand_of(const struct km_result *kernel)
     share_out(work->busy, demand.share);
     demand.streams = km_is_library_stream(kernel->facts->name);
     demand.product = km_is_library_product(kernel->facts->name, &demand.precision) ||
-                     (demand.least_bytes && tensor_flops > 0);
+                     (demand.least_bytes && tensor_flops > 0) ||
+                     (kernel->op && km_operator_kind_multiplies(kernel->op->kind));
     return demand;
 }
 

@@ -54,6 +54,9 @@ struct km_prediction {
 /* The GPU, with its gaps filled from the usual product of its name, and from its architecture. */
 struct km_device km_device_for_prediction(const struct km_device *gpu);
 
+/* Whether an operator's shapes say enough of its work to predict from. */
+bool km_has_usable_work(const struct km_operator_work *work);
+
 /* What the kernel's counters, declared counts and name say of its work. */
 struct km_demand km_demand_of(const struct km_result *kernel);
 

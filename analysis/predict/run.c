@@ -3,14 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/predict/shapes.h"
 #include "model/device.h"
+#include "model/operators/work.h"
 #include "model/unknown.h"
 
 /* What is the same for every target. */
 struct inputs {
     const struct km_view *view;
-    const struct km_device **gpus; /* these are by the view's kernels */
+    const struct km_device **gpus; /* these two are by the view's rows */
     struct km_demand *demands;
+    struct km_kernel_rows rows;   /* of a view of kernels */
+    const struct inputs *kernels; /* for a view of operators, those of its kernels */
 };
 
 static void set_launch(const struct km_query *query, int number, struct km_target *target)
@@ -87,8 +91,32 @@ static void find_gpus(const struct km_view *view, const struct km_device **gpus)
     free(completed);
 }
 
+static struct inputs inputs_of(const struct km_view *view)
+{
+    struct inputs inputs = {view, km_alloc(view->count, sizeof *inputs.gpus),
+                            km_alloc(view->count, sizeof *inputs.demands)};
+    find_gpus(view, inputs.gpus);
+    for (size_t i = 0; i < view->count; i++)
+        inputs.demands[i] = km_demand_of(view->groups[i].kernel);
+    if (!view->of_operators) {
+        inputs.rows = km_kernel_rows_of(view);
+        km_lend_shapes(view, &inputs.rows, inputs.demands);
+    }
+    return inputs;
+}
+
+static void inputs_free(struct inputs *inputs)
+{
+    km_kernel_rows_free(&inputs->rows);
+    free(inputs->demands);
+    free(inputs->gpus);
+}
+
 static bool is_communication(const struct km_result *kernel)
 {
+    if (kernel->op)
+        return kernel->op->kind == KM_OP_COMMUNICATION || kernel->op->kind == KM_OP_TRANSFER ||
+               !(kernel->op->kernel_seconds > 0);
     return km_kernel_activity(kernel->facts->name) == KM_COMMUNICATION;
 }
 
@@ -96,11 +124,35 @@ static struct km_prediction predict_row(const struct inputs *inputs, size_t row,
                                         const struct km_target *target)
 {
     const struct km_result *kernel = inputs->view->groups[row].kernel;
-
     if (is_communication(kernel))
         return (struct km_prediction){kernel, .forecast = {NAN, NAN, NAN},
                                       .doubts = 1U << KM_DOUBT_COMMUNICATION};
     return km_predict_kernel(kernel, &inputs->demands[row], inputs->gpus[row], target);
+}
+
+/* An operator whose work is unknown takes what its kernels take, as does any with another launch.
+ */
+static void predict_rows(const struct inputs *inputs, const struct km_target *target,
+                         struct km_prediction *rows)
+{
+    const struct inputs *inner = inputs->kernels;
+    struct km_prediction *kernels = km_alloc(inner ? inner->view->count : 0, sizeof *kernels);
+    for (size_t i = 0; inner && i < inner->view->count; i++)
+        kernels[i] = predict_row(inner, i, target);
+    for (size_t i = 0; i < inputs->view->count; i++) {
+        const struct km_result *row = inputs->view->groups[i].kernel;
+        const bool by_kernels = inner && !is_communication(row) &&
+                                (!km_has_usable_work(row->op) || km_target_changes_launch(target));
+        rows[i] = by_kernels
+                      ? km_predict_by_kernels(inputs->view->analysis, row, &inner->rows, kernels)
+                      : predict_row(inputs, i, target);
+    }
+    free(kernels);
+}
+
+static bool is_unscaled(const struct km_prediction *row)
+{
+    return row->doubts & 1U << KM_DOUBT_COMMUNICATION;
 }
 
 /* The kernels' errors mostly share their causes, so their intervals add up. */
@@ -111,13 +163,13 @@ static struct km_projection predict_target(const struct inputs *inputs,
     struct km_projection projection = {target, .complete = true};
     double by_bound[KM_BOUNDS] = {0};
     projection.rows = km_arena_alloc(&view->analysis->arena, view->count, sizeof *projection.rows);
+    predict_rows(inputs, target, projection.rows);
     for (size_t i = 0; i < view->count; i++) {
-        projection.rows[i] = predict_row(inputs, i, target);
         const struct km_forecast *forecast = &projection.rows[i].forecast;
         const struct km_result *kernel = view->groups[i].kernel;
         const double launches = (double)kernel->seconds.launches;
         if (!km_known(forecast->seconds)) {
-            projection.complete &= !(kernel->seconds.total > 0) || is_communication(kernel);
+            projection.complete &= !(kernel->seconds.total > 0) || is_unscaled(&projection.rows[i]);
             continue;
         }
         projection.covered += km_or_zero(kernel->seconds.total);
@@ -173,7 +225,6 @@ bool km_predict_run(const struct km_view *view, const struct km_target *targets,
 {
     static const struct km_target nominal = {.nominal_clocks = true};
     struct km_analysis *analysis = view->analysis;
-    struct km_arena *arena = &analysis->arena;
     if (count > KM_MOST_TARGETS || count * view->count > KM_MOST_PREDICTIONS)
         return km_refuse(analysis, "many_sweeps", error,
                          "that is more than %d targets, or more than %d predictions",
@@ -182,22 +233,22 @@ bool km_predict_run(const struct km_view *view, const struct km_target *targets,
         if (!check_target(analysis, &targets[i], error))
             return false;
 
-    struct inputs inputs = {view, km_alloc(view->count, sizeof *inputs.gpus),
-                            km_alloc(view->count, sizeof *inputs.demands)};
+    const struct km_view kernels =
+        view->of_operators ? km_view_of(analysis, KM_BY_SHAPE) : (struct km_view){analysis};
+    struct inputs inner = inputs_of(&kernels);
+    struct inputs inputs = inputs_of(view);
+    inputs.kernels = view->of_operators ? &inner : NULL;
     *projections = (struct km_projections){
-        view, km_arena_alloc(arena, count, sizeof *projections->items), count};
-    find_gpus(view, inputs.gpus);
-    for (size_t i = 0; i < view->count; i++) {
-        const struct km_result *kernel = view->groups[i].kernel;
-        inputs.demands[i] = km_demand_of(kernel);
-        projections->measured += is_communication(kernel) ? 0 : km_or_zero(kernel->seconds.total);
-    }
+        view, km_arena_alloc(&analysis->arena, count, sizeof *projections->items), count};
+    projections->nominal = predict_target(&inputs, &nominal);
+    for (const struct km_prediction *row = projections->nominal.rows;
+         row < projections->nominal.rows + view->count; row++)
+        projections->measured += is_unscaled(row) ? 0 : km_or_zero(row->kernel->seconds.total);
     for (size_t i = 0; i < count; i++)
         projections->items[i] = predict_target(&inputs, &targets[i]);
-    projections->nominal = predict_target(&inputs, &nominal);
     find_spans(analysis->profile, projections);
     qsort(projections->items, count, sizeof *projections->items, fastest_first);
-    free(inputs.demands);
-    free(inputs.gpus);
+    inputs_free(&inputs);
+    inputs_free(&inner);
     return true;
 }

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/grouping.h"
 #include "cli/message.h"
 #include "views/chart/predictions.h"
 #include "views/predict/predictions.h"
@@ -25,9 +26,11 @@ static int run(struct session *session)
     size_t count = 0;
     session->wants_details = true;
     if (!ask(session, &targets, &count) || !session_load(session, KM_DESCRIBE, NULL) ||
-        !session_needs_launches(session))
+        !session_needs_launches(session) || !grouping_check(session, &session->profile))
         return session_fail(session);
-    const struct km_view view = km_view_of(&session->analysis, KM_BY_SHAPE);
+    /* A launch belongs to a kernel, so that is what people then get. */
+    const bool people = session->document.audience.people && !km_target_changes_launch(targets);
+    const struct km_view view = km_view_of(&session->analysis, grouping_for(session, people));
     struct km_projections projections;
     if (!km_predict_run(&view, targets, count, &projections, &session->error)) {
         km_fail(&session->error, "%s",
@@ -52,6 +55,6 @@ const struct command predict_command = {
                  "trace.json.gz --device a100 --device l40s --group operator",
                  "report.ncu-rep --clock 1200 --explain",
                  "report.ncu-rep --kernel gemm --block 64..512:64"},
-    .groups = TAKES_KERNELS | TAKES(PREDICT) | TAKES(COUNTS),
+    .groups = TAKES_KERNELS | TAKES(PREDICT) | TAKES(ROWS) | TAKES(COUNTS),
     .run = run,
 };

@@ -34,6 +34,8 @@ static const char *const products[] = {"maxwell_s",
                                        "FlashAttnFwdS",
                                        "FlashAttnBwdS",
                                        "fmha",
+                                       "deep_gemm::sm",
+                                       "_Fp32_t",
                                        "_sdpa_sm"};
 
 /* The first of these that a name holds gives its type. With none, that is FP16. */

@@ -292,7 +292,13 @@ def documents():
         compare(task, ["report", path], "`json.load`", python(JSON_LOAD, path))
     for kernels in (10_000, 100_000):
         write_run(path, kernels, 10)
-        for command in (["roofline"], ["report"], ["validate"], ["diff", path]):
+        for command in (
+            ["roofline"],
+            ["report"],
+            ["validate"],
+            ["predict", "--device", "h100"],
+            ["diff", path],
+        ):
             forms = FORMATS if kernels == 10_000 else FORMATS[:1]
             times = {form: measure([KMODEL, *command, path, "--format", form]) for form in forms}
             slowest = max(times, key=times.get)

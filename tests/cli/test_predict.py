@@ -10,6 +10,7 @@ from figures import picture
 from harness import KMODEL, ROOT, SAMPLES, corpus, document, kmodel, rows
 from pytest import approx
 from runs import DRAM_HZ, SM_HZ, busy, dram, instructions, kernel, run
+from traces import Tensor, Trace
 
 A100, H100 = "a100-sxm4-80gb", "h100-sxm5-80gb"
 
@@ -218,7 +219,7 @@ def test_the_steps_add_up():
 
 def test_an_unknown_gpu_must_be_named():
     path = run(streaming(), device={"name": "Lab GPU", "compute_capability": "8.0"})
-    assert "is unknown" in kmodel("predict", path, "--device", H100, status=2).stdout
+    assert "--from" in kmodel("predict", path, "--device", H100, status=2).stdout
     (row,) = predict(path, "--device", H100, "--from", A100)
     assert row["seconds"] == approx(1e-2 * A100_DRAM / H100_DRAM, rel=0.02)
 
@@ -289,3 +290,38 @@ def test_short_blocks_leave_their_places_empty():
     entry = kernel(seconds=rounds * 300 / 1410e6, block=32, grid=108 * 32 * rounds)
     (result,) = document("occupancy", run(entry, device=A100))["kernels"]
     assert result["occupancy"]["expected"] == approx(0.5 / 2, rel=0.01)
+
+
+def traced():
+    """On an A100 with 1555 GB/s: a product and a sum that run near their roofs, and a mystery."""
+    square, long = Tensor(8192, 8192), Tensor(2**28)
+    trace = Trace().call("aten::mm", square, square, kernels=["product"], each=4400)
+    trace.call("aten::add", long, long, 1, kernels=["sum"], each=1170)
+    return trace.call("mine::op", long, kernels=["ampere_sgemm_128x64_nn", "other"], each=1000)
+
+
+def test_operators_and_their_kernels_are_predicted_from_shapes():
+    arguments = ("-", "--device", H100)
+    kernels = {row["kernel"]: row for row in predict(*arguments, input=traced().text())}
+    operators = predict(*arguments, "--group", "operator", input=traced().text())
+    mm, mine, add = operators
+    assert [row["basis"] for row in (mm, add)] == ["product", "work"]
+    assert add["seconds"] == approx(1170e-6 * 1555 / 3352, rel=0.03)
+    assert mm["seconds"] == approx(4400e-6 * 312 / 989, rel=0.1)
+    assert (kernels["product"]["seconds"], kernels["sum"]["seconds"]) == approx(
+        (mm["seconds"], add["seconds"])
+    )
+    both = kernels["ampere_sgemm_128x64_nn"]["seconds"] + kernels["other"]["seconds"]
+    assert mine["seconds"] == approx(both)
+    assert "Operator" in kmodel("predict", *arguments, input=traced().text()).stdout
+
+
+@pytest.mark.parametrize("group", ["shape", "operator"])
+def test_idle_time_transfers_and_communication_are_not_scaled(group):
+    trace = Trace().call("aten::add", Tensor(2**28), Tensor(2**28), 1, each=1170)
+    trace.launch("Memcpy HtoD (Pageable -> Device)", 3000, 2000, call="cudaMemcpyAsync", bytes=8)
+    trace.launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", 5000, 1000)
+    result = document("predict", "-", "--device", H100, "--group", group, input=trace.text())
+    (target,) = result["targets"]
+    assert (target["measured_seconds"], target["covered_share"]) == approx((1170e-6, 1))
+    assert target["run_seconds"] == approx(5000e-6 - 1170e-6 + target["seconds"])

@@ -1,6 +1,5 @@
 #include "views/predict/doubts.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/device.h"
@@ -11,9 +10,9 @@ static const struct {
     const char *code, *text;
 } doubts[KM_DOUBTS] = {
     [KM_DOUBT_UNTIMED] = {"untimed", "there is no measured time to predict from."},
-    [KM_DOUBT_COMMUNICATION] = {"communication",
-                                "communication waits for links and for other GPUs, so it is not "
-                                "scaled, and the totals of kernels leave it out."},
+    [KM_DOUBT_COMMUNICATION] =
+        {"communication",
+         "transfers and communication are not scaled, and the totals of kernels leave them out."},
     [KM_DOUBT_UNKNOWN_GPU] = {"unknown_gpu", "nothing is predicted, because the SM count or a "
                                              "clock of the GPU that was measured is unknown."},
     [KM_DOUBT_BLOCK_SHAPE] =
@@ -71,10 +70,10 @@ const char *describe_doubts(struct document *document, unsigned bits)
     return codes ? codes : "";
 }
 
-/* Whether each result of the analysis, by its index, has the doubt. */
+/* `marks` holds the addresses of the results that have the doubt. */
 static bool is_marked(const struct km_result *kernel, const void *marks)
 {
-    return ((const bool *)marks)[kernel->index];
+    return km_index_find(marks, &kernel, sizeof kernel) != KM_NOT_FOUND;
 }
 
 static const char *refusal_text(struct document *document, const struct km_prediction *row,
@@ -96,7 +95,7 @@ static const char *refusal_text(struct document *document, const struct km_predi
 
 /* Refusals that depend on the target name the first few targets that have them. */
 static void say_doubt(struct document *document, const struct km_projections *projections,
-                      enum km_doubt doubt, bool *marks)
+                      enum km_doubt doubt, struct km_index *marks)
 {
     const struct km_view *view = projections->view;
     const struct km_prediction *first = NULL;
@@ -107,7 +106,8 @@ static void say_doubt(struct document *document, const struct km_projections *pr
         bool any = false;
         for (size_t i = 0; i < view->count; i++)
             if (it->rows[i].doubts & 1U << doubt) {
-                any = marks[it->rows[i].kernel->index] = true;
+                any = true;
+                km_index_add(marks, &it->rows[i].kernel, sizeof it->rows[i].kernel);
                 first = first ? first : &it->rows[i];
             }
         if (any && count++ < 3)
@@ -126,8 +126,8 @@ static void say_doubt(struct document *document, const struct km_projections *pr
 void say_doubts(struct document *document, const struct km_projections *projections)
 {
     for (enum km_doubt doubt = 0; doubt < KM_DOUBTS; doubt++) {
-        bool *marks = km_alloc(projections->view->analysis->count, sizeof *marks);
-        say_doubt(document, projections, doubt, marks);
-        free(marks);
+        struct km_index marks = {0};
+        say_doubt(document, projections, doubt, &marks);
+        km_index_free(&marks);
     }
 }

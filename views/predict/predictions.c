@@ -9,7 +9,7 @@
 #include "views/predict/target.h"
 
 /* Beside several targets, people are shown the kernels of the best few, and only the longest. */
-enum { MOST_LISTED_TARGETS = 6, USUAL_ROWS = 5 };
+enum { MOST_LISTED_TARGETS = 6, ROWS_BESIDE_OTHERS = 5, USUAL_ROWS = 20 };
 
 static const struct column target_columns[] = {
     {"Target", "name", KM_UNIT_TEXT, COLUMN_ELASTIC},
@@ -69,6 +69,13 @@ static const char *describe_interval(struct document *document, double low, doub
     return km_known(low) ? document_text(document, "%s to %s", km_show(low, KM_UNIT_SECONDS).text,
                                          km_show(high, KM_UNIT_SECONDS).text)
                          : NULL;
+}
+
+/* People are told by the column's title that it is a prediction. */
+static struct cell time_cell(const struct document *document, double seconds)
+{
+    return document->audience.people ? number_cell(seconds)
+                                     : figure_cell(km_figure(seconds, KM_PREDICTED));
 }
 
 static struct cell speed_up_cell(struct document *document, double ratio)
@@ -257,7 +264,7 @@ static void add_kernel(struct document *document, struct table *table,
         (struct cell[KM_COUNT(kernel_columns)]){
             text_cell(kernel->label),
             text_cell(kernel->facts->name),
-            number_cell((double)kernel->index),
+            number_cell(km_only_if(kernel->index != KM_NOT_FOUND, (double)kernel->index)),
             text_cell(id_of(from)),
             text_cell(id_of(target->device ? target->device : from)),
             text_cell(name),
@@ -269,10 +276,10 @@ static void add_kernel(struct document *document, struct table *table,
             number_cell(km_positive(row->to.sm_hz)),
             number_cell((double)kernel->facts->launches),
             number_cell(kernel->seconds.mean),
-            number_cell(forecast->seconds),
+            time_cell(document, forecast->seconds),
             text_cell(people ? describe_interval(document, forecast->low, forecast->high) : NULL),
-            number_cell(forecast->low),
-            number_cell(forecast->high),
+            time_cell(document, forecast->low),
+            time_cell(document, forecast->high),
             people ? speed_up_cell(document, ratio) : text_cell(NULL),
             number_cell(ratio),
             text_cell(km_bound_name(forecast->bound)),
@@ -283,7 +290,8 @@ static void add_kernel(struct document *document, struct table *table,
 static size_t rows_for(const struct document *document, const struct km_projections *projections)
 {
     const size_t count = projections->view->count;
-    const size_t usual = document->audience.people && projections->count > 1 ? USUAL_ROWS : count;
+    const size_t most = projections->count > 1 ? ROWS_BESIDE_OTHERS : USUAL_ROWS;
+    const size_t usual = document->audience.people ? most : count;
     const size_t top = document->audience.top ? document->audience.top : usual;
     return top < count ? top : count;
 }
@@ -300,22 +308,25 @@ static void add_kernels(struct document *document, const struct km_projections *
     const struct km_view *view = projections->view;
     const size_t rows = rows_for(document, projections);
     struct table *table = NULL;
+    struct column *columns =
+        km_arena_copy(&document->arena, kernel_columns, KM_COUNT(kernel_columns), sizeof *columns);
+    columns->title = view->of_operators ? "Operator" : "Kernel";
     if (document->audience.people && projections->count > 1 && view->count == 1)
         return; /* the table of targets says it all */
     for (size_t i = 0; i < targets_for(document, projections); i++) {
         const struct km_projection *it = &projections->items[i];
         const char *name = describe_target(document, projections, it);
-        table = projections->count > 1 ? document_part(document, table, name, "predictions",
-                                                       kernel_columns, KM_COUNT(kernel_columns))
-                                       : document_table(document, "predictions", kernel_columns,
-                                                        KM_COUNT(kernel_columns));
+        table = projections->count > 1
+                    ? document_part(document, table, name, "predictions", kernel_columns,
+                                    KM_COUNT(kernel_columns))
+                    : document_table(document, "predictions", columns, KM_COUNT(kernel_columns));
         for (size_t row = 0; row < rows; row++)
             add_kernel(document, table, it->target, name, &it->rows[row]);
     }
     document->data = table;
     if (rows < view->count)
         document_record(document, LIST_CAVEATS, "more_kernels", NULL,
-                        "%zu shorter kernels are not listed, but count in the totals.",
+                        "%zu shorter rows are not listed, but count in the totals.",
                         view->count - rows)
             ->kind = BLOCK_LINE;
 }
