@@ -23,6 +23,7 @@ struct summary {
 struct reader {
     struct km_profile *profile;
     const char *file;
+    int rank;
     struct km_stats_table table;
     size_t table_number, runs[KINDS]; /* the tables of each kind that have had rows */
     struct km_index names;            /* in the present table */
@@ -170,6 +171,7 @@ static struct km_record record_of(struct reader *reader, enum kind kind, const c
     char run[32];
     snprintf(run, sizeof run, "run %zu", reader->runs[kind]);
     record.name = name_of(reader, name);
+    record.rank = reader->rank;
     record.process = reader->runs[kind] > 1 ? km_profile_text(reader->profile, run) : NULL;
     read_dimensions(&reader->table, KM_STAT_GRID, KM_STAT_GRID_XYZ, record.launch.grid);
     read_dimensions(&reader->table, KM_STAT_BLOCK, KM_STAT_BLOCK_XYZ, record.launch.block);
@@ -201,7 +203,7 @@ static struct place place_of(struct reader *reader)
     else
         snprintf(place.gpu, sizeof place.gpu, "GPU %ld", number);
     place.device = km_profile_add_gpu(reader->profile, &gpu);
-    place.lane = km_recording_lane(&reader->recording, place.gpu, KM_UNKNOWN, place.device, 0);
+    place.lane = km_recording_lane(&reader->recording, place.gpu, reader->rank, place.device, 0);
     return place;
 }
 
@@ -350,10 +352,14 @@ static bool read_stats(struct km_input *input, struct km_profile *profile, struc
     if (!km_input_as_text(input, error))
         return false;
     struct km_line_reader lines = {input->stream};
-    struct reader reader = {profile, input->name};
+    struct reader reader = {profile, input->name, KM_UNKNOWN};
     reader.table.rows.lines = &lines;
     km_profile_source(profile)->timing = KM_TIMING_TRACE;
     while (km_stats_next(&reader.table)) {
+        if (lines.labelled && lines.rank != reader.rank) {
+            reader.rank = lines.rank;
+            memset(reader.runs, 0, sizeof reader.runs);
+        }
         read_row(&reader);
         if (reader.summary_count > MOST_SUMMARIES || profile->device_count > MOST_GPUS ||
             reader.recording.lane_keys.count > MOST_GPUS)

@@ -181,7 +181,7 @@ static bool read_row(struct km_stats_table *table, char *line)
         return km_rows_split(&table->rows, table->delimiter) && table->rows.count <= count &&
                take_cells(table, table->rows.cells, table->rows.count);
     free(table->ruled);
-    table->ruled = km_format("%s", line);
+    table->ruled = km_checked(strdup(line));
     bool fits = table->ruler.count == count && km_ruler_split(&table->ruler, table->ruled, cells);
     for (enum km_stat stat = 0; fits && !table->has[KM_STAT_START] && stat < KM_STATS; stat++)
         fits = !table->has[stat] || *cells[table->where[stat]];
@@ -197,6 +197,8 @@ bool km_stats_next(struct km_stats_table *table)
 {
     struct km_line_reader *lines = table->rows.lines;
     while (km_next_line(lines)) {
+        if (!lines->labelled && km_label_length(lines->line) && is_header(lines->line))
+            km_sort_lines_by_label(lines);
         const char *start = lines->line + strspn(lines->line, " \t|\",;");
         const bool is_numbered = isdigit((unsigned char)*start);
         if (!*start || km_ruler_read(lines->line, &table->ruler))

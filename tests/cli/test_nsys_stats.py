@@ -100,6 +100,12 @@ def test_a_trace_gives_the_occupancy_that_rounding_leaves_certain():
     assert blocks == {"stencil": 65536 // (96 * 256), "tiles": None}  # two fit up to 32,768 bytes
 
 
+def test_each_rank_has_its_own_table():
+    text = "".join(f"{rank}: {line}\n" for line in TEXT.splitlines() for rank in (1, 0))
+    found = {(k["rank"], k["process"], k["launches"]) for k in result(text)["kernels"]}
+    assert found == {(rank, None, launches) for rank in (0, 1) for launches in (40, 500)}
+
+
 def test_two_runs_in_one_file_stay_apart():
     assert [k["launches"] for k in result(CSV + CSV)["kernels"]] == [40, 40, 500, 500]
 

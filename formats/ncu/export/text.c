@@ -356,7 +356,7 @@ static bool read_other(struct km_ncu_text *reader, char *line, struct km_error *
     reader->is_open |= is_cut;
     if (is_cut || !reader->launch)
         return true;
-    char *copy = km_format("%s", line);
+    char *copy = km_checked(strdup(line));
     const bool is_row = fits(reader, copy, cells);
     char *remark = is_row ? strstr(cells[reader->ruler.count - 1], "  ") : NULL;
     if (remark) /* people write beside the rows that matter */
