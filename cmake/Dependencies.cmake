@@ -38,8 +38,10 @@ target_link_libraries(dep::sqlite3 INTERFACE m ${CMAKE_DL_LIBS})
 if(archive_LIBRARY_${KMODEL_STATIC} MATCHES "\\.a$") # its reader of zip files needs these
   km_dependency(bz2 bzlib.h libbz2-dev)
   km_dependency(lzma lzma.h liblzma-dev)
-  km_dependency(nettle nettle/aes.h nettle-dev)
-  target_link_libraries(dep::archive INTERFACE dep::bz2 dep::lzma dep::nettle dep::z dep::zstd)
+  target_link_libraries(dep::archive INTERFACE dep::bz2 dep::lzma dep::z dep::zstd)
+  # Its ciphers run only with a password, which it never gets, and would slow every start.
+  target_link_options(dep::archive INTERFACE
+                      LINKER:--defsym=__archive_cryptor=abort,--defsym=__archive_hmac=abort)
 endif()
 find_package(Threads REQUIRED)
 

@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import struct
 import tarfile
 import zipfile
 from pathlib import Path
@@ -55,6 +56,18 @@ def test_a_wrong_checksum_is_refused(package):
         wheel.write("package/k.cubin")
     Path("x.whl").write_bytes(Path("x.whl").read_bytes().replace(b"plain", b"plane"))
     assert "cannot be unpacked" in kmodel("occupancy", "x.whl", status=2).stderr
+
+
+def test_an_encrypted_wheel_is_refused():
+    member = zipfile.ZipInfo("k.so")
+    member.extra = struct.pack("<HHH2sBH", 0x9901, 7, 2, b"AE", 3, 0)  # WinZip's AES-256
+    with zipfile.ZipFile("x.whl", "w") as wheel:
+        wheel.writestr(member, bytes(100))
+    content = bytearray(Path("x.whl").read_bytes())
+    for flags_at in (6, content.index(b"PK\1\2") + 8):
+        struct.pack_into("<HH", content, flags_at, 1, 99)
+    Path("x.whl").write_bytes(content)
+    assert "Passphrase" in kmodel("occupancy", "x.whl", status=2).stderr
 
 
 def test_nothing_is_written_whatever_the_names(package):

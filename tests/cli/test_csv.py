@@ -433,3 +433,17 @@ def test_only_a_cut_row_makes_the_file_incomplete():
     assert not is_incomplete(long_form().rstrip())
     assert is_incomplete(long_form()[:-3])
     assert is_incomplete(long_form().removesuffix(',"12.50"\n'))
+
+
+def test_active_time_stands_in_for_a_duration():
+    (kernel,) = kernels(long_form([("gpu__time_active.avg", "usecond", "64.25")]))
+    assert kernel["seconds"]["total"] == pytest.approx(64.25e-6)
+
+
+def test_the_occupancy_section_alone_gives_what_it_states():
+    limits = {"SM": "32", "Registers": "5", "Shared Mem": "9", "Warps": "16"}
+    metrics = [(f"Block Limit {name}", "block", blocks) for name, blocks in limits.items()]
+    metrics += [("Theoretical Occupancy", "%", "31.25")]
+    occupancy = kernels(long_form(metrics))[0]["occupancy"]
+    assert (occupancy["blocks_per_sm"], occupancy["theoretical"]) == (5, 0.3125)
+    assert occupancy["limiters"] == ["registers"]
