@@ -135,7 +135,7 @@ static unsigned caveats_of(const struct km_result *kernel)
     const struct km_kernel *facts = kernel->facts;
     /* The reader has told of a launch that the profiler failed on. */
     if (!r || (!facts->typed && !facts->launch.block[0] && !kernel->seconds.launches &&
-               !facts->sample_count))
+               kernel->gpu->compute_capability))
         return 0;
     const struct km_work *work = &r->work;
     const bool has_flops = km_known(work->all_flops.value);

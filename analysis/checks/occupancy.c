@@ -30,17 +30,17 @@ static bool same_limit(int ours, double theirs, const struct km_limits *sm)
 
 /* Sets `check` to our least limit and the profiler's, and returns a list of those that agree. */
 static const char *check_limits(struct km_checks *checks, struct km_check *check,
-                                const struct km_limits *sm)
+                                const struct km_readings *typical, const struct km_limits *sm)
 {
     const struct km_result *kernel = check->kernel;
-    const double by_shared = km_sample_read(&kernel->facts->typical, KM_Q_LIMIT + KM_SHARED_MEMORY);
+    const double by_shared = km_read(typical, KM_Q_LIMIT + KM_SHARED_MEMORY);
     const struct km_occupancy largest = with_any_config(kernel, sm);
     const struct km_occupancy *ours =
         same_limit(largest.limit[KM_SHARED_MEMORY], by_shared, sm) ? &largest : &kernel->occupancy;
     const char *agreed = "";
     check->predicted = ours->blocks_per_sm;
     for (int resource = 0; resource < KM_TENSOR_MEMORY; resource++) {
-        const double theirs = km_sample_read(&kernel->facts->typical, KM_Q_LIMIT + resource);
+        const double theirs = km_read(typical, KM_Q_LIMIT + resource);
         const bool guessed =
             (resource == KM_BARRIERS && kernel->facts->launch.barriers == KM_UNKNOWN) ||
             (resource == KM_SHARED_MEMORY && kernel->facts->launch.shared_error);
@@ -68,8 +68,10 @@ static void check_blocks(struct km_checks *checks, const struct km_result *kerne
 {
     struct km_check check = {kernel, kernel->facts->device, "blocks per SM", KM_UNIT_COUNT, NAN,
                              NAN};
-    const char *agreed = check_limits(checks, &check, sm);
-    const double driver = km_sample_read(&kernel->facts->typical, KM_Q_DRIVER_BLOCKS);
+    struct km_readings typical;
+    km_read_sample(&kernel->facts->typical, &typical);
+    const char *agreed = check_limits(checks, &check, &typical, sm);
+    const double driver = km_read(&typical, KM_Q_DRIVER_BLOCKS);
     const char *witness = !km_known(check.measured) ? "driver" : "profiler";
     if (!km_known(check.measured) && km_known(driver)) {
         check.measured = driver;
@@ -127,7 +129,9 @@ static void check_achieved(struct km_checks *checks, const struct km_result *ker
     else if (kernel->occupancy.theoretical - check.predicted > 0.02)
         km_checks_add(checks, check, KM_AGREES,
                       "below the theoretical %s because of %s (%.2f waves)", theoretical.text,
-                      waves <= 1 ? "a small grid" : "the tail, and the time that blocks take to be replaced", waves);
+                      waves <= 1 ? "a small grid"
+                                 : "the tail, and the time that blocks take to be replaced",
+                      waves);
     else
         km_checks_add(checks, check, KM_AGREES, "within 10 points of what the grid should give");
 }

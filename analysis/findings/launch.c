@@ -70,7 +70,7 @@ double km_rule_idle_sms(const struct km_subject *s, struct km_finding *finding)
     const double expected =
         km_either(s->roofline->sm_share, 1) * (1 - tail_loss(s)) * (1 - km_launch_overhead(s));
     const double idle = 1 - s->typical.active_share / expected;
-    if (!(idle >= 0.2) || !(s->typical.seconds >= KM_RELIABLE_SECONDS))
+    if (!(idle >= 0.2 && active > 0) || !(s->typical.seconds >= KM_RELIABLE_SECONDS))
         return 0;
     km_cite(finding, "elapsed_cycles", elapsed);
     finding->evidence =
