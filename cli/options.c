@@ -277,7 +277,8 @@ static const struct option_spec count_specs[] = {
      "l1=B, device=D; repeatable",
      parse_texts, offsetof(struct count_options, points)},
     {"expect", "KERNEL:COUNTS",
-     "Paper counts for a measured kernel: flops=F,bytes=B, and optionally precision=P; repeatable",
+     "Declared counts of a measured kernel: flops=F,bytes=B, and optionally precision=P; "
+     "repeatable",
      parse_texts, offsetof(struct count_options, expectations)},
     {0}};
 
