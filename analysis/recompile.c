@@ -102,6 +102,10 @@ struct km_trials km_plan_caps(const struct km_analysis *analysis)
         if (!km_result_ptx(kernel) || kernel->facts->code->ptx_only)
             continue;
         add_build(&trials, kernel, 0);
+        struct km_build *plain = &trials.builds[trials.build_count - 1];
+        plain->launch = kernel->facts->launch;
+        plain->code = *kernel->facts->code;
+        plain->done = plain->code.spill_bytes != KM_UNKNOWN; /* which only an adopted build knows */
         add_caps(&trials, kernel);
     }
     return trials;

@@ -232,12 +232,14 @@ bool km_ptxas_build(struct km_build *builds, size_t count, struct km_arena *aren
                     struct km_error *error)
 {
     struct km_build **order = km_alloc(count, sizeof *order);
+    size_t due = 0;
     for (size_t i = 0; i < count; i++)
-        order[i] = &builds[i];
-    qsort(order, count, sizeof *order, by_run_and_kernel);
+        if (!builds[i].done)
+            order[due++] = &builds[i];
+    qsort(order, due, sizeof *order, by_run_and_kernel);
     elf_version(EV_CURRENT);
-    struct work work = {PTHREAD_MUTEX_INITIALIZER, order, order + count, arena, error};
-    km_run_in_threads(run_worker, &work, count < MOST_THREADS ? count : MOST_THREADS);
+    struct work work = {PTHREAD_MUTEX_INITIALIZER, order, order + due, arena, error};
+    km_run_in_threads(run_worker, &work, due < MOST_THREADS ? due : MOST_THREADS);
     free(order);
     return !work.failed;
 }

@@ -26,6 +26,7 @@ struct km_build {
     int architecture;
     int cap; /* on registers; 0 leaves the kernel's options and directives as they are */
 
+    bool done;             /* already, so that it need not run */
     const char *complaint; /* why it did not compile; or NULL, and then: */
     struct km_launch launch;
     struct km_code code; /* its spills include those of callees */
