@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/declared.h"
+#include "cli/live/gpus.h"
 #include "collector/run/machine.h"
 #include "model/device.h"
 #include "support/pattern.h"

@@ -33,7 +33,7 @@ target_include_directories(km_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUD
 # What both helpers use. It has no GSL, whose licence must not meet NVIDIA's libraries.
 add_library(km_cuda STATIC
             collector/cuda/cupti_api.c collector/cuda/driver.c collector/cuda/profiler.c
-            collector/cuda/schedule.c collector/cuda/symbols.c
+            collector/cuda/schedule.c collector/cuda/spread.c collector/cuda/symbols.c
             collector/run/fields.c collector/run/gpu.c collector/run/plan.c collector/run/rank.c)
 target_link_libraries(km_cuda PUBLIC km_support km_flags km_cuda_headers Threads::Threads
                       ${CMAKE_DL_LIBS})
@@ -44,8 +44,8 @@ target_link_libraries(kmodel-inject PRIVATE km_cuda)
 # Its thread and its exit handler outlive any dlclose().
 target_link_options(kmodel-inject PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 
-add_executable(kmodel-cuda collector/cuda/calibrate.c collector/cuda/locate.c collector/cuda/main.c
-               collector/cuda/probe.c collector/cuda/query.c)
+add_executable(kmodel-cuda collector/cuda/calibrate.c collector/cuda/check.c
+               collector/cuda/describe.c collector/cuda/locate.c collector/cuda/main.c collector/cuda/query.c)
 target_link_libraries(kmodel-cuda PRIVATE km_cuda CUDA::cudart_static)
 
 set(helpers ${PROJECT_BINARY_DIR}/${KMODEL_HELPER_DIR})

@@ -10,7 +10,7 @@ set(standin ${CMAKE_CURRENT_BINARY_DIR}/standin)
 
 # With LD_LIBRARY_PATH set to that folder, a machine has a GPU. See standin/standin.h.
 add_library(standin_driver SHARED standin/driver_devices.c standin/driver_functions.c
-            standin/driver_graphs.c standin/driver_launches.c)
+            standin/driver_graphs.c standin/driver_launches.c standin/driver_memory.c)
 target_link_libraries(standin_driver PUBLIC km_flags km_cuda_headers Threads::Threads m
                       ${CMAKE_DL_LIBS})
 set_target_properties(standin_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)

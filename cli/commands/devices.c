@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/live/gpus.h"
 #include "cli/message.h"
 #include "cli/query.h"
 #include "devices/catalogue.h"

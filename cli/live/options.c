@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/message.h"
+#include "collector/run/ladder.h"
 #include "collector/run/metrics.h"
 #include "collector/run/rank.h"
 #include "support/pattern.h"
 
-enum { DEFAULT_SAMPLES = 2, DEFAULT_SHAPES = 8, MOST_SAMPLES = 1000 };
+enum { MOST_SAMPLES = 1000 };
 
 static const char *const backends[] = {[KM_BACKEND_AUTO] = "auto",
                                        [KM_BACKEND_CUPTI] = "cupti",
@@ -17,6 +19,7 @@ static const char *const backends[] = {[KM_BACKEND_AUTO] = "auto",
                                        [KM_BACKEND_TIME] = "time",
                                        NULL};
 static const char *const caches[] = {"warm", "cold", NULL};
+static const char *const schedules[] = {"auto", "spread", "replay", NULL};
 
 #define AT(member) offsetof(struct measure_options, member)
 
@@ -25,12 +28,16 @@ static const struct option_spec specs[] = {
      parse_choice, AT(backend), .choices = backends},
     {"cache", "STATE", "warm leaves the caches alone (default); cold empties them before counting",
      parse_choice, AT(cache), .choices = caches},
-    {"samples", "N", "Count N launches of each kernel and launch shape (default 2)", parse_int,
+    {"schedule", "NAME",
+     "spread never replays a launch; replay always does (default: where it is safe)", parse_choice,
+     AT(schedule), .choices = schedules},
+    {"samples", "N", "Take N samples of each kernel and launch shape (default 2)", parse_int,
      AT(samples), 1, MOST_SAMPLES},
     {"skip", "N", "Only time the first N launches of each, as a warm-up", parse_int, AT(skip), 0,
      INT_MAX - MOST_SAMPLES},
-    {"shapes", "N", "Count at most N launch shapes of one function (default 8)", parse_int,
-     AT(shapes), 1, INT_MAX},
+    {"shapes", "N",
+     "Count at most N launch shapes of one function (default: 8, and large or frequent ones)",
+     parse_int, AT(shapes), 1, INT_MAX},
     {"no-replay", "PATTERN", "Only time these kernels, since they wait for others; repeatable",
      parse_texts, AT(excluded)},
     {"metric", "NAME", "Also count this NVIDIA metric; repeatable, or with commas", parse_texts,
@@ -43,6 +50,9 @@ static const struct option_spec specs[] = {
     {"ncu-arg", "WORD", "Pass one more word to ncu; repeatable", parse_texts, AT(ncu_arguments)},
     {"keep", "FOLDER", "Keep the raw logs and counter images, or ncu's report, under this folder",
      parse_text, AT(keep)},
+    {"check", NULL, "Run the self-check afresh, whatever is remembered", parse_switch, AT(check)},
+    {"way", "NAME", "Measure in this way, with no self-check; kmodel doctor names the ways",
+     parse_text, AT(way)},
     {"dry-run", NULL, "Say how the program would be measured, print ncu's command, and stop",
      parse_switch, AT(dry_run)},
     {0}};
@@ -72,11 +82,18 @@ static void add_named_metrics(const struct texts *lists, struct km_plan *plan)
     }
 }
 
-static bool check_paths(const struct measure_options *options, struct km_plan *plan,
-                        struct km_error *error)
+static bool check_choices(const struct measure_options *options, struct km_plan *plan,
+                          struct km_error *error)
 {
     if (options->ncu_arguments.count && options->backend != KM_BACKEND_NCU)
         return km_fail(error, "--ncu-arg: is for Nsight Compute; add --backend ncu");
+    if (options->way && !km_way_find(options->way))
+        return km_fail(
+            error,
+            "--way: %s is not one of full, no-replay, no-pause, no-sass, no-trace, ncu and time",
+            options->way);
+    if (options->way && options->backend)
+        return km_fail(error, "--way: already names the back end; leave out --backend");
     if (!options->cupti)
         return true;
     char *path = realpath(options->cupti, NULL);
@@ -97,8 +114,10 @@ bool plan_from_options(const struct measure_options *options, const struct measu
         .keep_images = options->keep != NULL,
         .range = request->range,
         .skip = options->skip.value,
-        .samples = options->samples.given ? options->samples.value : DEFAULT_SAMPLES,
-        .shapes = options->shapes.given ? options->shapes.value : DEFAULT_SHAPES};
+        .samples = options->samples.given ? options->samples.value : KM_USUAL_SAMPLES,
+        .shapes = options->shapes.given ? options->shapes.value : KM_USUAL_SHAPES,
+        .more_shapes = options->shapes.given ? 0 : KM_MORE_SHAPES,
+        .schedule = options->schedule};
     if (options->backend == KM_BACKEND_TIME && (options->cache || options->metrics.count))
         return km_fail(error, "%s: needs counters; leave out --backend time",
                        options->cache ? "--cache cold" : "--metric");
@@ -109,16 +128,23 @@ bool plan_from_options(const struct measure_options *options, const struct measu
     return add_patterns("--kernel", request->kernels, &plan->kernels, &plan->kernel_count, error) &&
            add_patterns("--no-replay", &options->excluded, &plan->excluded, &plan->excluded_count,
                         error) &&
-           check_paths(options, plan, error);
+           check_choices(options, plan, error);
 }
 
-struct km_wish wish_from_options(const struct measure_options *options)
+static void announce_check(void)
+{
+    tell("checking how this machine can be measured, which is done once");
+}
+
+struct km_wish wish_from_options(const struct measure_options *options, const struct km_plan *plan)
 {
     return (struct km_wish){.backend = (enum km_backend)options->backend,
-                            .cold = options->cache,
+                            .way = options->way ? km_way_find(options->way) : NULL,
+                            .afresh = options->check,
+                            .on_check = options->program ? announce_check : NULL,
                             .launcher = options->program && km_is_launcher(options->program[0]),
                             .in_job = km_own_rank().ranks > 0,
-                            .names_cupti = options->cupti != NULL,
+                            .cupti = plan->cupti,
                             .ncu = options->ncu};
 }
 

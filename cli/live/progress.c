@@ -42,8 +42,8 @@ static void warn_if_stuck(struct progress *progress)
     if (!symbol || progress->warned)
         return;
     char *name = km_demangle(symbol);
-    tell("counting %.200s has taken over %d s; if it or a kernel before it waits for another, "
-         "press Ctrl-C and name that one with --no-replay",
+    tell("counting %.200s has taken over %d s; if it waits for another kernel or for the host, "
+         "press Ctrl-C and name it with --no-replay",
          name ? name : symbol, STUCK_SECONDS);
     free(name);
     progress->warned = true;

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "collector/run/cures.h"
 #include "support/memory.h"
 
 /* CUDA 11.8, the first whose kernel records have the fields that are read. */
@@ -35,9 +37,9 @@ static const struct {
     {CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED,
      "another profiler is attached; run without torch.profiler, Proton, nsys and ncu"},
     {CUPTI_ERROR_NOT_INITIALIZED, "the driver is too old for this CUPTI; update the driver, or "
-                                  "name an older CUPTI with --cupti"},
+                                  "install an older CUPTI and " KM_CURE_CUPTI},
     {CUPTI_ERROR_OUT_OF_MEMORY, "memory ran out under replay, which saves all that a kernel can "
-                                "write; use a smaller problem or --backend time"},
+                                "write; use a smaller problem, or " KM_CURE_TIME},
 };
 
 bool km_cupti_bind(void *library, struct km_error *error)
@@ -48,7 +50,7 @@ bool km_cupti_bind(void *library, struct km_error *error)
     km_cupti.can_count = !km_symbols_find(library, counting, KM_COUNT(counting));
     return KM_CUPTI(error, cuptiGetVersion, &km_cupti.version) &&
            (km_cupti.version >= OLDEST_VERSION ||
-            km_lack(error, "is older than CUDA 11.8; install a newer CUPTI or use --backend ncu"));
+            km_lack(error, "is older than CUDA 11.8; install a newer CUPTI, or " KM_CURE_USE_NCU));
 }
 
 /* CUPTI asks the loader for the bare name, and so is given the library that is loaded by then. */
@@ -70,6 +72,10 @@ void km_cupti_load_host(void)
 
 const char *km_cupti_advice(CUptiResult result)
 {
+    if (result == CUPTI_ERROR_UNKNOWN && access("/dev/dxg", F_OK) == 0)
+        return "CUPTI failed, as it does under WSL without permission; in NVIDIA's control panel "
+               "on "
+               "Windows, allow all users access to the GPU performance counters";
     for (size_t i = 0; i < KM_COUNT(advice); i++)
         if (advice[i].result == result)
             return advice[i].text;
@@ -95,10 +101,9 @@ struct km_release km_cupti_release(uint32_t version)
     const uint32_t serial = version - OLDEST_VERSION - 1;
     struct km_release release = {(int)(version / 10000)};
     int minor = (int)(version / 100 % 100);
-    if (version <= OLDEST_VERSION) {
-        release.major = 11;
-        minor = 8;
-    } else if (release.major == 0) {
+    if (version <= OLDEST_VERSION) /* 12.1 went back to this number */
+        return (struct km_release){11, "11.8 or 12.1"};
+    if (release.major == 0) {
         release.major = 12;
         minor = serial < KM_COUNT(minors_of_12) ? minors_of_12[serial] : 9;
     }

@@ -13,7 +13,7 @@
 
 /* clang-format off */
 #define KM_CUPTI_TRACING_FUNCTIONS(X) \
-    X(cuptiGetVersion) X(cuptiGetResultString) \
+    X(cuptiGetVersion) X(cuptiGetResultString) X(cuptiGetTimestamp) \
     X(cuptiSubscribe) X(cuptiUnsubscribe) X(cuptiEnableCallback) X(cuptiGetCallbackName) \
     X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) X(cuptiActivityDisable) \
     X(cuptiActivityGetNextRecord) X(cuptiActivityFlushAll)
@@ -36,7 +36,7 @@ extern struct km_cupti {
     KM_CUPTI_COUNTING_FUNCTIONS(KM_SYMBOL_MEMBER)
     uint32_t version;
     bool can_count;
-    CUptiResult last_failure;
+    _Atomic CUptiResult last_failure;
 } km_cupti;
 /* clang-format on */
 

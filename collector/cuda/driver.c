@@ -31,7 +31,7 @@ bool km_driver_load(struct km_error *error)
     void *library = dlopen("libcuda.so.1", RTLD_LAZY);
     if (!library)
         return km_lack(error, "no NVIDIA driver: libcuda.so.1 cannot be loaded; use a machine with "
-                              "a GPU, or start the container with --gpus all");
+                              "a GPU, or give the container access to one");
     const char *missing = km_symbols_find(library, basic, KM_COUNT(basic));
     km_driver.can_count = !km_symbols_find(library, counting, KM_COUNT(counting));
     km_driver.can_inspect = !km_symbols_find(library, inspecting, KM_COUNT(inspecting));
@@ -78,6 +78,15 @@ int km_driver_capability(CUdevice device)
 {
     return 10 * km_driver_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
            km_driver_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+CUdevice km_driver_newest(int gpu_count)
+{
+    CUdevice newest = 0;
+    for (CUdevice device = 1; device < gpu_count; device++)
+        if (km_driver_capability(device) > km_driver_capability(newest))
+            newest = device;
+    return newest;
 }
 
 bool km_driver_synchronize(struct km_error *error)

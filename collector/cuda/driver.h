@@ -12,16 +12,18 @@
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) \
     X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) \
     X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuCtxGetDevice) X(cuCtxSynchronize) \
-    X(cuMemAlloc) X(cuMemFree) X(cuMemGetInfo) X(cuMemsetD8) \
+    X(cuMemAlloc) X(cuMemFree) X(cuMemGetInfo) X(cuMemsetD8) X(cuMemcpyDtoH) X(cuPointerGetAttributes) \
     X(cuModuleLoad) X(cuModuleLoadData) X(cuModuleGetFunction) X(cuModuleUnload) \
     X(cuFuncGetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel) \
-    X(cuEventCreate) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) \
-    X(cuGraphGetNodes) X(cuGraphNodeGetType)
+    X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuDevicePrimaryCtxReset) \
+    X(cuGraphGetNodes) X(cuGraphNodeGetType) X(cuGraphLaunch) X(cuGraphInstantiateWithFlags) \
+    X(cuStreamCreate) X(cuStreamBeginCapture) X(cuStreamEndCapture)
 
 /* Drivers have these from CUDA 12.0 on. Counting needs them all. */
 #define KM_DRIVER_COUNTING_FUNCTIONS(X) \
     X(cuDeviceGetUuid_v2) X(cuKernelGetFunction) X(cuOccupancyMaxActiveClusters) \
-    X(cuGraphKernelNodeGetParams) X(cuGraphKernelNodeGetAttribute)
+    X(cuGraphKernelNodeGetParams) X(cuGraphKernelNodeGetAttribute) \
+    X(cuLaunchKernelEx) X(cuLibraryLoadData) X(cuLibraryGetKernel)
 
 /* From CUDA 12.4 on. Without them, graphs are only timed and arguments are not compared. */
 #define KM_DRIVER_INSPECTING_FUNCTIONS(X) \
@@ -52,6 +54,9 @@ bool km_driver_ok(CUresult result, const char *call, struct km_error *error);
 /* A device attribute, or 0. */
 int km_driver_attribute(CUdevice device, CUdevice_attribute attribute);
 int km_driver_capability(CUdevice device);
+
+/* The first GPU of the highest compute capability. */
+CUdevice km_driver_newest(int gpu_count);
 
 bool km_driver_synchronize(struct km_error *error);
 

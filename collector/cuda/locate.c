@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "collector/cuda/cupti_api.h"
+#include "collector/run/cures.h"
 #include "support/memory.h"
 
 #define UNDER_A_PREFIX                                                                             \
@@ -27,13 +28,17 @@ struct candidates {
     } * items;
     size_t count;
     struct km_error *error; /* why the last one was turned down */
-    bool any;
+    bool any, may_load;
 };
 
 /* Loading a CUPTI does not start it, so several can be asked for their versions. */
 static void consider(struct candidates *found, const char *path)
 {
     found->any = true;
+    if (!found->may_load) {
+        *KM_APPEND(found->items, found->count) = (struct candidate){km_format("%s", path)};
+        return;
+    }
     void *library = dlopen(path, RTLD_LAZY);
     if (!library) {
         km_lack(found->error, "%s", dlerror());
@@ -71,11 +76,9 @@ static void look_along(struct candidates *found, const char *variable, const cha
     free(list);
 }
 
-static void look_everywhere(struct candidates *found, const char *prefix)
+static void look_everywhere(struct candidates *found)
 {
     look_along(found, "LD_LIBRARY_PATH", ".");
-    if (prefix)
-        look_in(found, prefix, UNDER_A_PREFIX);
     for (size_t i = 0; i < KM_COUNT(prefix_variables); i++)
         look_along(found, prefix_variables[i], UNDER_A_PREFIX);
     look_along(found, "PATH", "../extras/CUPTI/lib64");
@@ -94,17 +97,17 @@ static bool works(const struct candidate *candidate, const struct km_cupti_searc
 {
     const int major = km_cupti_release(candidate->version).major;
     CUpti_SubscriberHandle subscriber;
-    km_cupti_bind(candidate->library, error);
     if (search->driver_major == 0)
         return true;
+    km_cupti_bind(candidate->library, error);
     if (major > search->driver_major)
         return km_lack(error,
                        "the driver is too old for it, since it supports only CUDA %d; update the "
-                       "driver, or install CUPTI for CUDA %d and name it with --cupti",
+                       "driver, or install CUPTI for CUDA %d and " KM_CURE_CUPTI,
                        search->driver_major, search->driver_major);
     if (major >= 13 && search->capability < 75)
-        return km_lack(error, "GPUs older than Turing need CUPTI for CUDA 12; install it and name "
-                              "it with --cupti");
+        return km_lack(
+            error, "GPUs older than Turing need CUPTI for CUDA 12; install it and " KM_CURE_CUPTI);
     return KM_CUPTI(error, cuptiSubscribe, &subscriber, ignore, NULL) &&
            KM_CUPTI(error, cuptiUnsubscribe, subscriber);
 }
@@ -127,9 +130,9 @@ static char *pick(struct candidates *found, const struct km_cupti_search *search
 char *km_cupti_locate(const struct km_cupti_search *search, struct km_error *error)
 {
     struct stat chosen;
-    struct candidates found = {.error = error};
+    struct candidates found = {.error = error, .may_load = search->driver_major > 0};
     if (!search->path)
-        look_everywhere(&found, search->prefix);
+        look_everywhere(&found);
     else if (stat(search->path, &chosen) == 0 && S_ISDIR(chosen.st_mode))
         look_in(&found, search->path, "{.," UNDER_A_PREFIX "}");
     else
@@ -137,7 +140,7 @@ char *km_cupti_locate(const struct km_cupti_search *search, struct km_error *err
     if (!found.any)
         km_lack(error,
                 "no CUPTI was found%s%s; install the CUDA toolkit or the Python package "
-                "nvidia-cuda-cupti, or name libcupti.so with --cupti",
+                "nvidia-cuda-cupti, or " KM_CURE_CUPTI,
                 search->path ? " in " : "", search->path ? search->path : "");
     char *path = pick(&found, search);
     for (size_t i = 0; i < found.count; i++)

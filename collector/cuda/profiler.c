@@ -42,7 +42,7 @@ static CUpti_Profiler_DeviceSupported_Params support_of(CUdevice device)
                : (CUpti_Profiler_DeviceSupported_Params){0};
 }
 
-bool km_profiler_exists(CUdevice device, struct km_error *error)
+static bool exists(CUdevice device, struct km_error *error)
 {
     if (km_driver_capability(device) < OLDEST_CAPABILITY)
         return km_lack(error, "CUPTI counts only on GPUs from Turing on");
@@ -53,9 +53,9 @@ bool km_profiler_exists(CUdevice device, struct km_error *error)
         return km_lack(error,
                        "CUPTI %s is too old to count; install that of CUDA 12.6 Update 2 or later",
                        km_cupti_release(km_cupti.version).text);
-    return !initialize(error) || /* then km_profiler_describe() gives the reason */
-           support_of(device).architecture != CUPTI_PROFILER_CONFIGURATION_UNSUPPORTED ||
-           km_lack(error, "this CUPTI is older than the GPU; install a newer one");
+    return initialize(error) &&
+           (support_of(device).architecture != CUPTI_PROFILER_CONFIGURATION_UNSUPPORTED ||
+            km_lack(error, "this CUPTI is older than the GPU; install a newer one"));
 }
 
 static bool is_supported(CUdevice device, struct km_error *error)
@@ -94,11 +94,20 @@ bool km_profiler_describe(CUcontext context, CUdevice device, struct km_chip *ch
         return km_lack(error, "counters do not work under MPS; run without its control daemon");
     CUpti_Device_GetChipName_Params name = {KM_UP_TO(CUpti_Device_GetChipName_Params, pChipName),
                                             .deviceIndex = (size_t)device};
-    if (!initialize(error) || !is_supported(device, error) ||
+    if (!exists(device, error) || !is_supported(device, error) ||
         !KM_CUPTI(error, cuptiDeviceGetChipName, &name))
         return false;
     chip->name = name.pChipName;
     return fetch_availability(context, chip, error);
+}
+
+enum km_trouble km_profiler_trouble(CUdevice device, enum km_trouble otherwise)
+{
+    const CUptiResult result = km_cupti.last_failure;
+    if (result == CUPTI_ERROR_HARDWARE_BUSY || result == CUPTI_ERROR_UNKNOWN ||
+        km_driver_attribute(device, CU_DEVICE_ATTRIBUTE_MPS_ENABLED))
+        return KM_TROUBLE_BUSY;
+    return km_cupti_advice(result) ? KM_TROUBLE_REFUSED : otherwise;
 }
 
 static bool make_image(const struct km_schedule *schedule, size_t ranges,
@@ -153,24 +162,30 @@ bool km_session_open(CUcontext context, const struct km_schedule *schedule, size
            set_config(schedule, kernels + SPARE_RANGES, session, error);
 }
 
-bool km_session_start(const struct km_session *session, struct km_error *error)
+bool km_session_start(struct km_session *session, struct km_error *error)
 {
     CUpti_RangeProfiler_Start_Params call = {
         KM_UP_TO(CUpti_RangeProfiler_Start_Params, pRangeProfilerObject),
         .pRangeProfilerObject = session->profiler};
-    return KM_CUPTI(error, cuptiRangeProfilerStart, &call);
+    session->started = KM_CUPTI(error, cuptiRangeProfilerStart, &call);
+    return session->started;
 }
 
-bool km_session_stop(const struct km_session *session, size_t *ranges, struct km_error *error)
+static bool stop(struct km_session *session, struct km_error *error)
 {
-    CUpti_RangeProfiler_Stop_Params stop = {
+    CUpti_RangeProfiler_Stop_Params call = {
         KM_UP_TO(CUpti_RangeProfiler_Stop_Params, isAllPassSubmitted),
         .pRangeProfilerObject = session->profiler};
+    session->started = false;
+    return KM_CUPTI(error, cuptiRangeProfilerStop, &call);
+}
+
+bool km_session_stop(struct km_session *session, size_t *ranges, struct km_error *error)
+{
     CUpti_RangeProfiler_DecodeData_Params decode = {
         KM_UP_TO(CUpti_RangeProfiler_DecodeData_Params, numOfRangeDropped),
         .pRangeProfilerObject = session->profiler};
-    if (!KM_CUPTI(error, cuptiRangeProfilerStop, &stop) ||
-        !KM_CUPTI(error, cuptiRangeProfilerDecodeData, &decode))
+    if (!stop(session, error) || !KM_CUPTI(error, cuptiRangeProfilerDecodeData, &decode))
         return false;
     return decode.numOfRangeDropped == 0 ? km_image_ranges(&session->image, ranges, error)
                                          : km_lack(error, "CUPTI dropped the counts of a launch");
@@ -181,6 +196,9 @@ void km_session_close(struct km_session *session)
     CUpti_RangeProfiler_Disable_Params call = {
         KM_UP_TO(CUpti_RangeProfiler_Disable_Params, pRangeProfilerObject),
         .pRangeProfilerObject = session->profiler};
+    struct km_error ignored;
+    if (session->started)
+        stop(session, &ignored);
     if (session->profiler)
         km_cupti.cuptiRangeProfilerDisable(&call);
     free(session->image.bytes);

@@ -1,7 +1,10 @@
 #include "collector/cuda/schedule.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "collector/run/cures.h"
 
 static bool open_host(const struct km_chip *chip, struct km_schedule *schedule,
                       struct km_error *error)
@@ -13,8 +16,7 @@ static bool open_host(const struct km_chip *chip, struct km_schedule *schedule,
     km_cupti_load_host();
     if (!KM_CUPTI(error, cuptiProfilerHostInitialize, &call))
         return km_cupti.last_failure == CUPTI_ERROR_NOT_INITIALIZED
-                   ? km_lack(error, "this CUPTI has no libnvperf_host.so beside it; name a whole "
-                                    "one with --cupti")
+                   ? km_lack(error, "this CUPTI has no libnvperf_host.so beside it; " KM_CURE_CUPTI)
                    : km_fail_at(error, "this CUPTI does not know the chip %s", chip->name);
     schedule->host = call.pHostObject;
     return true;
@@ -71,8 +73,8 @@ static bool renew_host(const struct km_chip *chip, struct km_schedule *schedule,
            (schedule->count == 0 || add_metrics(schedule, schedule->names, schedule->count, error));
 }
 
-static bool configure(const struct km_chip *chip, struct km_schedule *schedule,
-                      struct km_error *error)
+bool km_schedule_configure(const struct km_chip *chip, struct km_schedule *schedule,
+                           struct km_error *error)
 {
     return renew_host(chip, schedule, error) && fetch_config(schedule, error);
 }
@@ -81,35 +83,25 @@ static bool configure(const struct km_chip *chip, struct km_schedule *schedule,
  * A host object refuses a metric that the chip lacks, and one of PCIe or NVLink among those of the
  * SMs. It then refuses all that follow.
  */
-static bool keep_known(const struct km_chip *chip, struct km_schedule *schedule,
-                       struct km_error *error)
+static bool keep_known(const struct km_plan *plan, const struct km_chip *chip,
+                       struct km_schedule *schedule, struct km_error *error)
 {
     struct km_error ignored;
     const size_t wanted = schedule->count;
     schedule->count = 0;
     bool ok = open_host(chip, schedule, error);
     for (size_t i = 0; i < wanted && ok; i++) {
-        if (add_metrics(schedule, &schedule->names[i], 1, &ignored))
-            schedule->names[schedule->count++] = schedule->names[i];
-        else
+        const enum km_role role = km_plan_role(plan, schedule->names[i]);
+        if (role == KM_ROLE_PATCHED && plan->way.never_patch)
+            continue;
+        if (!add_metrics(schedule, &schedule->names[i], 1, &ignored)) {
             ok = renew_host(chip, schedule, error);
+            continue;
+        }
+        schedule->roles[schedule->count] = role;
+        schedule->names[schedule->count++] = schedule->names[i];
     }
     return ok;
-}
-
-static void keep_one_pass(const struct km_chip *chip, struct km_schedule *schedule)
-{
-    struct km_error ignored;
-    const size_t wanted = schedule->count;
-    schedule->count = 0;
-    for (size_t i = 0; i < wanted; i++) {
-        /* Some kinds of tensor work without the others would pass for all of it. */
-        if (strstr(schedule->names[i], "__ops_path_") || strstr(schedule->names[i], "__sass_"))
-            continue;
-        schedule->names[schedule->count++] = schedule->names[i];
-        if (!configure(chip, schedule, &ignored) || schedule->passes > 1)
-            schedule->count--;
-    }
 }
 
 bool km_schedule_build(const struct km_plan *plan, const struct km_chip *chip,
@@ -117,18 +109,27 @@ bool km_schedule_build(const struct km_plan *plan, const struct km_chip *chip,
 {
     *schedule = (struct km_schedule){0};
     schedule->names = km_plan_metrics_for(plan, chip->compute_capability, &schedule->count);
-    if (!keep_known(chip, schedule, error))
-        return false;
-    if (plan->cold)
-        keep_one_pass(chip, schedule);
-    return configure(chip, schedule, error);
+    schedule->roles = km_alloc(schedule->count, sizeof *schedule->roles);
+    return keep_known(plan, chip, schedule, error) && km_schedule_configure(chip, schedule, error);
 }
 
 void km_schedule_free(struct km_schedule *schedule)
 {
     close_host(schedule);
     free(schedule->names);
+    free(schedule->roles);
     *schedule = (struct km_schedule){0};
+}
+
+double km_schedule_sum(const struct km_schedule *schedule, const double *values, enum km_role role)
+{
+    double sum = 0;
+    bool any = false;
+    for (size_t i = 0; i < schedule->count; i++) {
+        any |= schedule->roles[i] == role;
+        sum += schedule->roles[i] == role ? values[i] : 0;
+    }
+    return any && isfinite(sum) ? sum : NAN;
 }
 
 int km_schedule_find(const struct km_schedule *schedule, const char *name)

@@ -19,19 +19,23 @@ struct km_chip {
 struct km_schedule {
     CUpti_Profiler_Host_Object *host;
     const char **names; /* borrowed from the plan */
+    enum km_role *roles;
     size_t count;
     struct km_image config;
     size_t passes;
 };
 
-/*
- * Schedules those of the plan's metrics that the chip has. A cold plan keeps only those that fit
- * one pass, since CUPTI does not empty the caches between passes. Free the schedule even on
- * failure.
- */
+/* Schedules those of the plan's metrics that the chip has. Free the schedule even on failure. */
 bool km_schedule_build(const struct km_plan *plan, const struct km_chip *chip,
                        struct km_schedule *schedule, struct km_error *error);
 void km_schedule_free(struct km_schedule *schedule);
+
+/* Schedules `names` afresh, after they have changed. */
+bool km_schedule_configure(const struct km_chip *chip, struct km_schedule *schedule,
+                           struct km_error *error);
+
+/* The sum of the values of one role, or NaN if the schedule has none or one was not collected. */
+double km_schedule_sum(const struct km_schedule *schedule, const double *values, enum km_role role);
 
 /* The place of a metric among the schedule's names and values, or -1. */
 int km_schedule_find(const struct km_schedule *schedule, const char *name);

@@ -2,18 +2,22 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "collector/cuda/cupti_api.h"
 #include "collector/cuda/driver.h"
+#include "collector/inject/graph.h"
+#include "collector/inject/guard.h"
 #include "collector/inject/hooks.h"
-#include "collector/inject/log.h"
+#include "collector/inject/launch.h"
 #include "collector/inject/nvtx.h"
-#include "collector/inject/quota.h"
+#include "collector/inject/safety.h"
+#include "collector/inject/sample.h"
 #include "collector/inject/trace.h"
+#include "collector/run/cures.h"
 #include "collector/run/fields.h"
 #include "collector/run/rank.h"
 
@@ -53,12 +57,21 @@ static int find_loaded(struct dl_phdr_info *library, size_t size, void *path)
     return 1;
 }
 
-static bool load_cupti(struct km_error *error)
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* A second CUPTI would collide with the program's own. */
+static bool load_cupti(bool *unchecked, struct km_error *error)
 {
     const char *path = plan.cupti;
     dl_iterate_phdr(find_loaded, &path);
     if (!path)
-        return km_lack(error, "the program has no CUPTI of its own; name one with --cupti");
+        return km_lack(error, "the program has no CUPTI of its own; " KM_CURE_CUPTI);
     void *library = dlopen(path, RTLD_LAZY);
     if (!library)
         return km_lack(error, "%s", dlerror());
@@ -67,16 +80,11 @@ static bool load_cupti(struct km_error *error)
     FILE *log = km_log_begin();
     fprintf(log, "cupti\t%s", km_cupti_release(km_cupti.version).text);
     km_put_line(log, "", path);
+    *unchecked = plan.cupti && !is_same_file(path, plan.cupti);
+    if (*unchecked)
+        km_put_line(log, "own", path);
     km_log_end();
     return true;
-}
-
-static enum km_tracing chosen_tracing(void)
-{
-    const char *choice = getenv("KMODEL_TRACING");
-    if (choice && strcmp(choice, "always") == 0)
-        return KM_TRACING_ALWAYS;
-    return choice && strcmp(choice, "never") == 0 ? KM_TRACING_NEVER : KM_TRACING_PAUSED;
 }
 
 /* CUPTI opens its counting libraries with RTLD_DEEPBIND, on which a sanitizer ends the process. */
@@ -87,39 +95,52 @@ static bool is_sanitized(void)
            opener == dlsym(RTLD_DEFAULT, "__interceptor_trampoline_dlopen");
 }
 
-static void settle_counting(struct km_rank place)
+static const char *against_counting(struct km_rank place, bool unchecked)
 {
-    if (plan.counting && is_sanitized()) {
-        plan.counting = KM_COUNT_NOTHING;
-        km_log_note(
-            "a program with a sanitizer was only timed; build it without -fsanitize to count");
-    }
-    if (plan.counting == KM_COUNT_OUTSIDE_JOBS && place.ranks > 0) {
-        plan.counting = KM_COUNT_NOTHING;
-        km_log_note("the ranks of a job were only timed, since they wait for each other; "
-                    "--backend cupti counts them too");
-    }
-    if (!km_driver.can_count)
-        plan.counting = KM_COUNT_NOTHING;
-    km_functions_start(&plan);
-    km_quotas_start(&plan);
-    km_samples_start(&plan, folder, chosen_tracing());
+    if (is_sanitized())
+        return "a program with a sanitizer was only timed; build it without -fsanitize to count";
+    if (plan.counting == KM_COUNT_EVERYWHERE)
+        return NULL;
+    if (place.ranks > 0)
+        return "the ranks of a job were only timed, since they wait for each other; to count "
+               "them, " KM_CURE_COUNT;
+    return unchecked ? "the program was only timed, since it loads a CUPTI of its own that the "
+                       "self-check has not tried; the next run will try that one, and count"
+                     : NULL;
 }
 
-/* A child made by fork() cannot use its parent's CUDA, and must not log its parent's records. */
-static void leave_to_parent(void)
+static void settle_plan(struct km_rank place, bool unchecked)
 {
-    km_hooks_stop();
+    const char *reason = plan.counting ? against_counting(place, unchecked) : NULL;
+    if (reason)
+        km_log_note("%s", reason);
+    if (reason || !plan.counting)
+        plan.way = (struct km_way_settings){KM_TRACING_ALWAYS};
+    if (reason)
+        plan.counting = KM_COUNT_NOTHING;
+    km_functions_start(&plan);
+    km_safety_start(&plan);
+    km_quotas_start(&plan);
+    km_graphs_start(&plan);
+    km_samples_start(&plan);
+    km_launches_start(&plan);
+}
+
+static void finish_log(void)
+{
+    km_trace_finish();
+    km_quotas_explain();
+    km_launches_finish();
 }
 
 static void finish(void)
 {
-    if (getpid() != owner || km_hooks_are_interrupted() || km_nvtx_is_interrupted())
+    if (getpid() != owner || km_guard_is_inside() || km_nvtx_is_interrupted())
         return;
-    const long long launches = km_hooks_stop();
-    km_trace_finish();
-    fprintf(km_log_begin(), "end\t%lld\n", launches);
-    km_log_end();
+    km_hooks_stop();
+    KM_GUARDED(finish_log());
+    if (km_guard_is_off())
+        km_log_last_words("failure\tmemory ran out, so kmodel stopped measuring\n");
 }
 
 static void start(void)
@@ -130,21 +151,28 @@ static void start(void)
         return;
     struct km_error error;
     const struct km_rank place = km_own_rank();
+    bool unchecked = false;
     owner = getpid();
     log_process(place);
-    bool ok = km_driver_load(&error) && load_cupti(&error);
+    bool ok = km_driver_load(&error) && load_cupti(&unchecked, &error);
     if (ok) {
-        settle_counting(place);
-        ok = km_hooks_start(&plan, chosen_tracing(), &error);
+        settle_plan(place, unchecked);
+        ok = km_hooks_start(&plan, &error);
     }
     if (!ok) {
         km_hooks_stop();
-        km_put_line(km_log_begin(), "failure", error.message);
-        km_log_end();
+        km_log_say("failure", "%s", error.message);
         return;
     }
-    pthread_atfork(NULL, NULL, leave_to_parent);
+    /* A child made by fork() cannot use its parent's CUDA, and must not log its parent's records.
+     */
+    pthread_atfork(NULL, NULL, km_hooks_stop);
     atexit(finish);
+}
+
+static void start_guarded(void)
+{
+    KM_GUARDED(start());
 }
 
 /* It reports success whatever happens, so that the program runs as it would have. */
@@ -153,6 +181,6 @@ KM_API int InitializeInjection(void);
 int InitializeInjection(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    pthread_once(&once, start_guarded);
     return 1;
 }

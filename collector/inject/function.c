@@ -1,11 +1,13 @@
 #include "collector/inject/function.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "collector/cuda/driver.h"
+#include "collector/inject/guard.h"
+#include "collector/inject/log.h"
+#include "collector/run/cures.h"
 #include "support/demangle.h"
 #include "support/index.h"
 #include "support/pattern.h"
@@ -23,6 +25,8 @@ static struct patterns chosen, excluded;
 static struct km_index names, handles, identities;
 static const struct km_known_function **by_handle;
 static size_t handle_count;
+static atomic_bool **waiting; /* by name */
+static size_t name_count;
 static struct km_arena arena;
 static atomic_bool stale;
 
@@ -90,9 +94,8 @@ static const struct km_known_function *describe(CUfunction handle, const char *n
     struct km_known_function it = {0};
     if (!resolve(handle, &it) || km_driver.cuCtxGetDevice(&it.device) != CUDA_SUCCESS)
         return NULL;
-    if (!name && km_driver.can_inspect)
-        km_driver.cuFuncGetName(&name, it.handle);
-    if (!name)
+    if ((km_driver.can_inspect && km_driver.cuFuncGetName(&name, it.handle) != CUDA_SUCCESS) ||
+        !name)
         return NULL;
     get(it.handle, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &it.static_shared);
     get(it.handle, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, &it.cluster[0]);
@@ -106,26 +109,31 @@ static const struct km_known_function *describe(CUfunction handle, const char *n
     it.name = km_index_key(&names, name_number);
     it.number = (unsigned)km_index_add(&identities, identity, sizeof identity);
     it.chosen = chosen.count == 0 || matches(&chosen, name);
-    it.waits = waits(name);
+    while (name_count <= name_number) {
+        atomic_bool *flag = km_arena_alloc(&arena, 1, sizeof *flag);
+        *flag = waits(name);
+        *KM_APPEND(waiting, name_count) = flag;
+    }
+    it.waits = waiting[name_number];
     return km_arena_copy(&arena, &it, 1, sizeof it);
 }
 
 const struct km_known_function *km_function_find(CUcontext context, CUfunction handle,
-                                                 const char *name)
+                                                 const char *symbol)
 {
-    pthread_mutex_lock(&lock);
+    km_lock(&lock);
     if (atomic_exchange(&stale, false)) {
         km_index_free(&handles);
         handle_count = 0;
     }
     const void *const key[] = {context, handle};
     const size_t number = km_index_add(&handles, key, sizeof key);
-    if (number == handle_count)
+    while (number >= handle_count)
         *KM_APPEND(by_handle, handle_count) = NULL;
-    if (!by_handle[number] || (name && strcmp(name, by_handle[number]->name) != 0))
-        by_handle[number] = describe(handle, name);
+    if (!by_handle[number])
+        by_handle[number] = describe(handle, symbol);
     const struct km_known_function *function = by_handle[number];
-    pthread_mutex_unlock(&lock);
+    km_unlock(&lock);
     return function;
 }
 
@@ -135,15 +143,28 @@ void km_functions_forget(void)
     stale = true;
 }
 
-uint64_t km_function_variant(const struct km_known_function *function, void *const *arguments)
+void km_function_exclude(const struct km_known_function *function, const char *reason)
 {
-    uint64_t hash = 0;
+    if (atomic_exchange(function->waits, true))
+        return;
+    char *name = km_demangle(function->name);
+    km_log_note("%.200s was only timed, since %s; if it never waits, " KM_CURE_REPLAY,
+                name ? name : function->name, reason);
+    free(name);
+}
+
+struct km_variant km_function_variant(const struct km_known_function *function,
+                                      void *const *arguments)
+{
+    struct km_variant variant = {0, 1};
     for (uint64_t left = arguments ? function->words | function->longs : 0; left;
          left &= left - 1) {
         const int i = __builtin_ctzll(left);
         uint64_t value = 0;
         memcpy(&value, arguments[i], function->words >> i & 1 ? 4 : 8);
-        hash = (hash + (value < LARGEST_COUNT ? value : 0) + 1) * 0x9e3779b97f4a7c15U;
+        value = value < LARGEST_COUNT ? value : 0;
+        variant.hash = (variant.hash + value + 1) * 0x9e3779b97f4a7c15U;
+        variant.size *= value ? (double)value : 1;
     }
-    return hash;
+    return variant;
 }

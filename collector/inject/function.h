@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "collector/run/plan.h"
@@ -14,7 +15,7 @@ struct km_known_function {
     int registers, static_shared;
     int cluster[3];        /* as compiled in */
     bool chosen;           /* by the plan's patterns */
-    bool waits;            /* for other kernels, so that a replay would hang */
+    atomic_bool *waits;    /* so that counting would hang; one flag for all functions of a name */
     uint64_t words, longs; /* a bit for each argument of 4 bytes, and of 8 */
 };
 
@@ -22,13 +23,23 @@ void km_functions_start(const struct km_plan *plan);
 
 /*
  * The function of a handle in the current context, or NULL if the driver does not know it. The
- * handle may be a CUkernel, as the runtime's are. `name` may be NULL. The result never moves.
+ * handle may be a CUkernel, as the runtime's are. `symbol` is used only if the driver cannot name
+ * it, since CUPTI has been seen to pass a wild pointer. The result never moves.
  */
 const struct km_known_function *km_function_find(CUcontext context, CUfunction handle,
-                                                 const char *name);
+                                                 const char *symbol);
 
 /* Handles may now be reused for other functions. */
 void km_functions_forget(void);
 
-/* A hash of the arguments that look like sizes and counts, which decide how much work is done. */
-uint64_t km_function_variant(const struct km_known_function *function, void *const *arguments);
+/* No function of this name is counted any more. `reason` completes "since". */
+void km_function_exclude(const struct km_known_function *function, const char *reason);
+
+/* The arguments that look like sizes and counts, which decide how much work is done. */
+struct km_variant {
+    uint64_t hash;
+    double size; /* their product */
+};
+
+struct km_variant km_function_variant(const struct km_known_function *function,
+                                      void *const *arguments);

@@ -1,99 +1,113 @@
 #include "collector/inject/gate.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #include "collector/cuda/driver.h"
-#include "support/index.h"
+#include "collector/inject/safety.h"
+#include "collector/inject/thread.h"
 
-enum { GATE_SECONDS = 2, WAITER_MILLISECONDS = 250 };
-
-/* An event behind the newest waiting work of a stream. */
-struct waiter {
-    CUcontext context;
-    CUevent event;
-};
+/* In milliseconds: for any work, behind work that is known to wait, for an earlier wait, to fork.
+ */
+enum { PATIENCE = 2000, SHORT_PATIENCE = 250, GLANCE = 50, FORK_PATIENCE = 30000 };
 
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static _Thread_local bool inside, forking;
 static atomic_int captures;
+static atomic_bool behind_waiter;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct km_index streams;
-static struct waiter *waiters;
-static size_t waiter_count;
-static atomic_bool stale;
+/* A synchronisation cannot be given up, so it is left to a thread that can be left waiting. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_t thread;
+    bool pending;
+    CUcontext context;
+} proxy = {PTHREAD_MUTEX_INITIALIZER};
 
 void km_gate_share(void)
 {
     pthread_rwlock_rdlock(&gate);
+    inside = true;
 }
 
 void km_gate_leave(void)
 {
-    pthread_rwlock_unlock(&gate);
+    if (inside)
+        pthread_rwlock_unlock(&gate);
+    inside = false;
 }
 
-bool km_poll(bool (*ready)(void *), void *context, int milliseconds)
+static void before_fork(void)
 {
-    for (int waited = 0; !ready(context); waited++) {
-        if (waited == milliseconds)
-            return false;
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    const struct timespec deadline = km_deadline(FORK_PATIENCE);
+    forking = !inside && pthread_rwlock_timedrdlock(&gate, &deadline) == 0;
+}
+
+static void after_fork(void)
+{
+    if (forking)
+        pthread_rwlock_unlock(&gate);
+}
+
+static void in_child(void)
+{
+    gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+void km_gate_guard_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, in_child);
+}
+
+static void *synchronize(void *unused)
+{
+    if (km_driver.cuCtxSetCurrent(proxy.context) == CUDA_SUCCESS)
+        km_driver.cuCtxSynchronize();
+    return unused;
+}
+
+static bool join_proxy(int milliseconds)
+{
+    const struct timespec deadline = km_deadline(milliseconds);
+    proxy.pending = proxy.pending && pthread_timedjoin_np(proxy.thread, NULL, &deadline) != 0;
+    return !proxy.pending;
+}
+
+bool km_gate_settle(CUcontext context)
+{
+    if (km_safety_is_alone() && !behind_waiter)
+        return km_driver.cuCtxSynchronize() == CUDA_SUCCESS;
+    pthread_mutex_lock(&proxy.lock);
+    bool idle = join_proxy(GLANCE);
+    if (idle) {
+        proxy.context = context;
+        proxy.pending = km_thread_start(&proxy.thread, synchronize);
+        idle = proxy.pending && join_proxy(behind_waiter ? SHORT_PATIENCE : PATIENCE);
     }
-    return true;
+    pthread_mutex_unlock(&proxy.lock);
+    behind_waiter = behind_waiter && !idle;
+    return idle;
 }
 
-static void lock_waiters(void)
+void km_gate_drain(void)
 {
-    pthread_mutex_lock(&lock);
-    if (atomic_exchange(&stale, false)) {
-        km_index_free(&streams);
-        waiter_count = 0;
-    }
-}
-
-static bool waiters_have_ended(void *context)
-{
-    lock_waiters();
-    bool ended = true;
-    for (size_t i = 0; i < waiter_count && ended; i++)
-        ended = waiters[i].context != context || !waiters[i].event ||
-                km_driver.cuEventQuery(waiters[i].event) != CUDA_ERROR_NOT_READY;
-    pthread_mutex_unlock(&lock);
-    return ended;
+    pthread_mutex_lock(&proxy.lock);
+    join_proxy(PATIENCE);
+    pthread_mutex_unlock(&proxy.lock);
 }
 
 bool km_gate_shut(CUcontext context)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += GATE_SECONDS;
-    if (pthread_rwlock_timedwrlock(&gate, &deadline) != 0)
-        return false;
-    if (captures == 0 && km_poll(waiters_have_ended, context, WAITER_MILLISECONDS))
+    const struct timespec deadline = km_deadline(PATIENCE);
+    inside = pthread_rwlock_timedwrlock(&gate, &deadline) == 0;
+    if (inside && captures == 0 && km_gate_settle(context))
         return true;
     km_gate_leave();
     return false;
 }
 
-void km_gate_note_waiter(CUcontext context, CUstream stream)
+void km_gate_note_waiter(void)
 {
-    static _Thread_local char thread;
-    const void *const key[] = {context, stream == CU_STREAM_PER_THREAD ? (void *)&thread : stream};
-    lock_waiters();
-    const size_t number = km_index_add(&streams, key, sizeof key);
-    if (number == waiter_count)
-        KM_APPEND(waiters, waiter_count)->context = context;
-    CUevent *event = &waiters[number].event;
-    if (*event || km_driver.cuEventCreate(event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS)
-        km_driver.cuEventRecord(*event, stream);
-    pthread_mutex_unlock(&lock);
-}
-
-void km_gate_forget_waiters(void)
-{
-    stale = true;
+    behind_waiter = true;
 }
 
 void km_gate_count_captures(int change)

@@ -1,191 +1,57 @@
 #include "collector/inject/hooks.h"
 
 #include <errno.h>
-#include <pthread.h>
+#include <fnmatch.h>
 #include <stdatomic.h>
-#include <stdlib.h>
+#include <string.h>
 
-#include "collector/cuda/cupti_api.h"
-#include "collector/cuda/driver.h"
 #include "collector/inject/gate.h"
 #include "collector/inject/graph.h"
+#include "collector/inject/guard.h"
+#include "collector/inject/launch.h"
 #include "collector/inject/log.h"
-#include "collector/inject/nvtx.h"
-#include "collector/inject/quota.h"
+#include "collector/inject/safety.h"
+#include "collector/inject/sample.h"
+#include "collector/inject/thread.h"
 #include "collector/inject/trace.h"
 #include "support/text.h"
 
-enum { MOST_IDS = 1024 };
+enum { MOST_IDS = 2048 };
 
 static const struct km_plan *plan;
-static enum km_tracing tracing;
-static atomic_bool stopped, measuring;
-static atomic_llong launches;
-static _Thread_local int running;
+static atomic_bool stopped;
 
-/* What an enter callback leaves for its exit callback. */
-static _Thread_local struct call {
-    int depth; /* our own driver calls, and CUPTI's, come back to us */
-    bool hooked, per_thread_stream;
-    bool inside_gate, sampling, waits, expected;
-    CUstream stream;
-    struct km_target kernel, *kernels;
-    size_t kernel_count;
-} call;
-
-static CUresult result_of(const CUpti_CallbackData *data)
+static bool succeeded(const CUpti_CallbackData *data)
 {
-    return *(const CUresult *)data->functionReturnValue;
-}
-
-static void share_gate(void)
-{
-    call.inside_gate = plan->counting;
-    if (call.inside_gate)
-        km_gate_share();
-}
-
-static void note_stream(CUstream stream)
-{
-    call.stream = !stream && call.per_thread_stream ? CU_STREAM_PER_THREAD : stream;
+    return *(const CUresult *)data->functionReturnValue == CUDA_SUCCESS;
 }
 
 /* Work that may wait for what the program does next, so that synchronising would hang */
 
-/* Waits for a value, and host functions, have their stream as the first parameter. */
-static void enter_waiter(const CUpti_CallbackData *data)
+static void enter_waiter(const CUpti_CallbackData *data, bool per_thread)
 {
-    note_stream(*(const CUstream *)data->functionParams);
-    share_gate();
-}
-
-static void enter_semaphores(const CUpti_CallbackData *data)
-{
-    note_stream(((const cuWaitExternalSemaphoresAsync_params *)data->functionParams)->stream);
-    share_gate();
-}
-
-static void exit_waiter(const CUpti_CallbackData *data)
-{
-    if (call.inside_gate && result_of(data) == CUDA_SUCCESS && !km_gate_is_capturing())
-        km_gate_note_waiter(data->context, call.stream);
-}
-
-/* Launches */
-
-static pthread_once_t described = PTHREAD_ONCE_INIT;
-
-static void describe_gpus(void)
-{
-    km_driver_put_gpus(km_log_begin());
-    km_log_end();
-}
-
-/* Whether the launch could be counted, or could stand in the way of counting another. */
-static bool note_launch(const CUpti_CallbackData *data, CUstream stream)
-{
-    pthread_once(&described, describe_gpus);
-    km_trace_label(data->correlationId, km_nvtx_range());
-    note_stream(stream);
-    return plan->counting && !km_gate_is_capturing();
-}
-
-static void refund(void)
-{
-    for (size_t i = 0; i < call.kernel_count; i++)
-        km_quota_refund(&call.kernels[i]);
-}
-
-/* Counts `call.kernels` if there are any and it is safe, else lets the launch pass. */
-static void pass_gate(const CUpti_CallbackData *data)
-{
-    if (call.kernels && km_sample_is_possible(call.kernels->function->device)) {
-        if (km_gate_shut(data->context)) {
-            call.sampling =
-                measuring && km_sample_begin(data->context, call.kernels, call.kernel_count);
-            if (call.sampling) {
-                call.inside_gate = true;
-                km_trace_omit(data->correlationId);
-                return;
-            }
-            km_gate_leave();
-        }
-        refund();
-    }
-    share_gate();
-}
-
-static void enter_kernel(const CUpti_CallbackData *data, CUfunction handle,
-                         const CUlaunchConfig *config, void **arguments)
-{
-    const struct km_known_function *function = NULL;
-    if (config && note_launch(data, config->hStream) && handle)
-        function = km_function_find(data->context, handle, data->symbolName);
-    call.expected = measuring && !km_gate_is_capturing();
-    if (function) {
-        call.waits = function->waits;
-        call.kernel = km_target_of(function, config, arguments);
-        if (measuring && km_quota_claim(&call.kernel)) {
-            call.kernels = &call.kernel;
-            call.kernel_count = 1;
-        }
-    }
-    pass_gate(data);
-}
-
-/* A cooperative launch has the parameters of a plain one, less the last. */
-static void enter_plain(const CUpti_CallbackData *data)
-{
-    const cuLaunchCooperativeKernel_params *of = data->functionParams;
-    const CUlaunchConfig config = {of->gridDimX,  of->gridDimY,  of->gridDimZ,       of->blockDimX,
-                                   of->blockDimY, of->blockDimZ, of->sharedMemBytes, of->hStream};
-    enter_kernel(data, of->f, &config, of->kernelParams);
-}
-
-static void enter_extended(const CUpti_CallbackData *data)
-{
-    const cuLaunchKernelEx_params *of = data->functionParams;
-    enter_kernel(data, of->f, of->config, of->kernelParams);
-}
-
-static void enter_graph(const CUpti_CallbackData *data)
-{
-    const cuGraphLaunch_params *of = data->functionParams;
-    call.waits = note_launch(data, of->hStream);
-    if (call.waits && measuring)
-        call.kernels = km_graph_claim(of->hGraph, plan, &call.kernel_count, &call.waits);
-    pass_gate(data);
-}
-
-static void exit_launch(const CUpti_CallbackData *data)
-{
-    if (call.sampling && !km_sample_end(result_of(data), km_nvtx_range()))
-        refund();
-    if (call.waits)
-        exit_waiter(data);
-    if (call.expected && result_of(data) == CUDA_SUCCESS)
-        launches++;
-    if (call.kernels != &call.kernel)
-        free(call.kernels);
+    (void)data, (void)per_thread;
+    km_gate_share();
+    km_gate_note_waiter();
 }
 
 /* Graphs and stream capture */
 
-static void enter_begin_capture(const CUpti_CallbackData *data)
+static void enter_begin_capture(const CUpti_CallbackData *data, bool per_thread)
 {
-    (void)data;
+    (void)data, (void)per_thread;
     km_gate_count_captures(1);
 }
 
 static void exit_begin_capture(const CUpti_CallbackData *data)
 {
-    if (result_of(data) != CUDA_SUCCESS)
+    if (!succeeded(data))
         km_gate_count_captures(-1);
 }
 
 static void exit_end_capture(const CUpti_CallbackData *data)
 {
-    const CUresult result = result_of(data);
+    const CUresult result = *(const CUresult *)data->functionReturnValue;
     const bool ended = result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
                        result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
     if (ended && km_gate_is_capturing())
@@ -196,34 +62,68 @@ static void exit_end_capture(const CUpti_CallbackData *data)
 static void exit_instantiate(const CUpti_CallbackData *data)
 {
     const cuGraphInstantiateWithFlags_params *of = data->functionParams;
-    if (plan->counting && result_of(data) == CUDA_SUCCESS)
+    if (succeeded(data))
         km_graph_note(data->context, *of->phGraphExec, of->hGraph);
 }
 
 /* Every way to change an executable graph has it as the first parameter. */
-static void enter_change_graph(const CUpti_CallbackData *data)
+static void enter_change_graph(const CUpti_CallbackData *data, bool per_thread)
 {
-    if (plan->counting)
-        km_graph_forget(*(const CUgraphExec *)data->functionParams);
+    (void)per_thread;
+    km_graph_forget(*(const CUgraphExec *)data->functionParams);
+}
+
+/* Memory and events */
+
+/* These all begin with a pointer and a size. */
+static void exit_allocate(const CUpti_CallbackData *data)
+{
+    if (succeeded(data))
+        km_safety_note_allocation(((const cuMemAlloc_v2_params *)data->functionParams)->bytesize);
+}
+
+static void exit_allocate_rows(const CUpti_CallbackData *data)
+{
+    const cuMemAllocPitch_v2_params *of = data->functionParams;
+    if (succeeded(data))
+        km_safety_note_allocation(*of->pPitch * of->Height);
+}
+
+static void exit_managed(const CUpti_CallbackData *data)
+{
+    static atomic_bool told;
+    if (succeeded(data) && !atomic_exchange(&told, true))
+        km_log_note("the program uses managed memory, so the times include any page faults");
+}
+
+static void exit_create_event(const CUpti_CallbackData *data)
+{
+    const cuEventCreate_params *of = data->functionParams;
+    if (succeeded(data))
+        km_safety_note_event(*of->phEvent, !(of->Flags & CU_EVENT_DISABLE_TIMING));
+}
+
+static void exit_record_event(const CUpti_CallbackData *data)
+{
+    km_safety_note_record(*(const CUevent *)data->functionParams);
+}
+
+static void exit_read_events(const CUpti_CallbackData *data)
+{
+    (void)data;
+    km_safety_note_reading();
 }
 
 /* The rest */
-
-static bool measure(bool on, struct km_error *error)
-{
-    return atomic_exchange(&measuring, on) == on ||
-           (km_trace_transfers(on, error) &&
-            (tracing == KM_TRACING_NEVER || km_trace_kernels(on, error)));
-}
 
 static void bound_run(bool on)
 {
     struct km_error error;
     if (!plan->start_stop)
         return;
-    share_gate();
-    if (!measure(on, &error))
-        km_log_note("launches may be missing: %s", error.message);
+    km_gate_share();
+    if (!km_launches_measure(on, &error))
+        km_log_gap("launches may be missing: %s", error.message);
 }
 
 static void exit_profiler_start(const CUpti_CallbackData *data)
@@ -241,99 +141,99 @@ static void exit_profiler_stop(const CUpti_CallbackData *data)
 /* A program that crashes or calls _exit() has usually just waited for its results. */
 static void exit_wait(const CUpti_CallbackData *data)
 {
-    if (result_of(data) == CUDA_SUCCESS)
-        pthread_once(&described, describe_gpus);
+    if (succeeded(data))
+        km_launches_describe_gpus();
     km_trace_offer_flush();
 }
 
-static void exit_managed(const CUpti_CallbackData *data)
+/* CUPTI forbids a flush in its own callback for the end of a context. */
+static void enter_end_context(const CUpti_CallbackData *data, bool per_thread)
 {
-    static atomic_bool told;
-    if (result_of(data) == CUDA_SUCCESS && !atomic_exchange(&told, true))
-        km_log_note("the program uses managed memory: traced times include page faults, which "
-                    "replayed launches do not repeat");
+    (void)data, (void)per_thread;
+    km_gate_drain();
+    km_gate_share();
+    km_trace_offer_flush();
 }
 
-struct hook {
-    void (*enter)(const CUpti_CallbackData *data);
+/*
+ * Calls go by name, less any suffix for the per-thread stream, so that those of a newer CUDA are
+ * followed too. The first row that matches holds.
+ */
+static const struct hook {
+    const char *pattern;
+    void (*enter)(const CUpti_CallbackData *data, bool per_thread);
     void (*exit)(const CUpti_CallbackData *data);
-    bool per_thread_stream; /* stream 0 is the thread's own */
+    const char *company; /* why a kernel may no longer be alone */
+    bool for_counting;   /* a run that only times has no need of it */
+} hooks[] = {
+    {"cuLaunch@(|Cooperative)Kernel", km_launch_plain, km_launch_exit},
+    {"cuLaunchKernelEx", km_launch_extended, km_launch_exit},
+    {"cuGraphLaunch", km_launch_graph, km_launch_exit},
+    {"cuStreamBegin@(C|Rec)apture*", enter_begin_capture, exit_begin_capture},
+    {"cuStreamEndCapture*", NULL, exit_end_capture},
+    {"cuGraphInstantiate*", NULL, exit_instantiate},
+    {"cuGraph@(Exec@(Destroy|Update|KernelNodeSet|NodeSet|ChildGraph)|NodeSetEnabled)*",
+     enter_change_graph},
+    {"cuProfilerStart", NULL, exit_profiler_start},
+    {"cuProfilerStop", NULL, exit_profiler_stop},
+    {"cu@(@(Ctx|Stream|Event)Synchronize*|MemcpyDtoH_v2)", NULL, exit_wait},
+    {"cu@(CtxDestroy|DevicePrimaryCtx@(Reset|Release))*", enter_end_context},
+    {"cuMemAllocManaged", NULL, exit_managed, "the program uses managed memory"},
+    {"cu@(Stream@(WaitValue|BatchMemOp|AddCallback)|LaunchHostFunc|WaitExternalSem)*", enter_waiter,
+     .for_counting = true},
+    {"cuMemAlloc@(_v2|Async|FromPoolAsync)", NULL, exit_allocate, .for_counting = true},
+    {"cuMemAllocPitch_v2", NULL, exit_allocate_rows, .for_counting = true},
+    {"cuEventCreate", NULL, exit_create_event, .for_counting = true},
+    {"cuEventRecord*", NULL, exit_record_event, .for_counting = true},
+    {"cuEventElapsedTime*", NULL, exit_read_events, .for_counting = true},
+    {"cu@(|GreenCtx)StreamCreate*", .company = "the program uses streams", true},
+    {"cuMem@(AllocHost|HostAlloc|HostRegister)*", .company = "the program maps memory of the host",
+     true},
+    {"cu@(Ipc|CtxEnablePeer|Multicast|ImportExternal|Graphics|LogicalEndpoint|"
+     "Mem@(Map|Export|Import|GetHandleFor|Pool@(Export|Import|SetAccess)))*",
+     .company = "the program maps memory that another GPU or process may share", true},
+    {"cuMem*", .for_counting = true},
+};
+
+static struct followed {
+    const struct hook *hook;
+    bool per_thread;
+    /* The counters see all traffic, so other threads may not copy, set, allocate or free. */
     bool uses_memory;
-};
+} followed[MOST_IDS];
 
-/* Pasting keeps cuda.h from renaming a function to its newest version. */
-#define ID(name) CUPTI_DRIVER_TRACE_CBID_##name
-#define BOTH_STREAMS(name, enter, exit)                                                            \
-    [CUPTI_DRIVER_TRACE_CBID_##name] = {enter, exit}, [ID(name##_ptsz)] = {enter, exit, true}
-
-enum { ID(cuCtxSynchronize_of_cuda_13) = 800 };
-
-static struct hook hooks[MOST_IDS] = {
-    BOTH_STREAMS(cuLaunchKernel, enter_plain, exit_launch),
-    BOTH_STREAMS(cuLaunchCooperativeKernel, enter_plain, exit_launch),
-    BOTH_STREAMS(cuLaunchKernelEx, enter_extended, exit_launch),
-    BOTH_STREAMS(cuGraphLaunch, enter_graph, exit_launch),
-    BOTH_STREAMS(cuStreamWaitValue32, enter_waiter, exit_waiter),
-    BOTH_STREAMS(cuStreamWaitValue32_v2, enter_waiter, exit_waiter),
-    BOTH_STREAMS(cuStreamWaitValue64, enter_waiter, exit_waiter),
-    BOTH_STREAMS(cuStreamWaitValue64_v2, enter_waiter, exit_waiter),
-    BOTH_STREAMS(cuStreamBatchMemOp, enter_waiter, exit_waiter),
-    BOTH_STREAMS(cuStreamBatchMemOp_v2, enter_waiter, exit_waiter),
-    BOTH_STREAMS(cuStreamAddCallback, enter_waiter, exit_waiter),
-    BOTH_STREAMS(cuLaunchHostFunc, enter_waiter, exit_waiter),
-    BOTH_STREAMS(cuWaitExternalSemaphoresAsync, enter_semaphores, exit_waiter),
-    BOTH_STREAMS(cuStreamBeginCapture, enter_begin_capture, exit_begin_capture),
-    BOTH_STREAMS(cuStreamBeginCapture_v2, enter_begin_capture, exit_begin_capture),
-    BOTH_STREAMS(cuStreamBeginCaptureToGraph, enter_begin_capture, exit_begin_capture),
-    BOTH_STREAMS(cuStreamEndCapture, NULL, exit_end_capture),
-    BOTH_STREAMS(cuGraphInstantiateWithParams, NULL, exit_instantiate),
-    BOTH_STREAMS(cuStreamSynchronize, NULL, exit_wait),
-    [ID(cuGraphInstantiate)] = {NULL, exit_instantiate},
-    [ID(cuGraphInstantiate_v2)] = {NULL, exit_instantiate},
-    [ID(cuGraphInstantiateWithFlags)] = {NULL, exit_instantiate},
-    [ID(cuGraphExecDestroy)] = {enter_change_graph},
-    [ID(cuGraphExecUpdate)] = {enter_change_graph},
-    [ID(cuGraphExecUpdate_v2)] = {enter_change_graph},
-    [ID(cuGraphExecKernelNodeSetParams)] = {enter_change_graph},
-    [ID(cuGraphExecKernelNodeSetParams_v2)] = {enter_change_graph},
-    [ID(cuGraphExecNodeSetParams)] = {enter_change_graph},
-    [ID(cuGraphNodeSetEnabled)] = {enter_change_graph},
-    [ID(cuProfilerStart)] = {NULL, exit_profiler_start},
-    [ID(cuProfilerStop)] = {NULL, exit_profiler_stop},
-    [ID(cuCtxSynchronize)] = {NULL, exit_wait},
-    [ID(cuCtxSynchronize_of_cuda_13)] = {NULL, exit_wait},
-    [ID(cuEventSynchronize)] = {NULL, exit_wait},
-    [ID(cuMemcpyDtoH_v2)] = {NULL, exit_wait},
-    [ID(cuMemcpyDtoH_v2_ptds)] = {NULL, exit_wait},
-    [ID(cuMemAllocManaged)] = {NULL, exit_managed},
-};
-
-static void on_driver_call(const struct hook *hook, const CUpti_CallbackData *data)
+static void enter(const struct followed *call, const CUpti_CallbackData *data)
 {
-    if (data->callbackSite == CUPTI_API_ENTER) {
-        if (call.depth++ > 0)
-            return;
-        call = (struct call){
-            .depth = 1, .hooked = !stopped, .per_thread_stream = hook->per_thread_stream};
-        if (call.hooked && hook->enter)
-            hook->enter(data);
-        else if (call.hooked && hook->uses_memory)
-            share_gate();
-    } else if (call.depth > 0) {
-        if (call.depth == 1 && call.hooked && hook->exit)
-            hook->exit(data);
-        if (--call.depth == 0 && call.inside_gate)
-            km_gate_leave();
-    }
+    if (call->uses_memory)
+        km_gate_share();
+    if (call->hook->company)
+        km_safety_note_company(call->hook->company);
+    if (call->hook->enter)
+        call->hook->enter(data, call->per_thread);
 }
 
-static void on_resource(CUpti_CallbackId id)
+static void on_driver_call(const struct followed *call, const CUpti_CallbackData *data)
 {
-    km_functions_forget();
-    if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
-        km_gate_forget_waiters();
-        km_trace_try_flush();
+    static _Thread_local int depth; /* our own driver calls, and CUPTI's, come back to us */
+    static _Thread_local bool hooked;
+    const bool entering = data->callbackSite == CUPTI_API_ENTER;
+    if (entering && depth++ == 0) {
+        hooked = !stopped;
+        if (hooked)
+            KM_GUARDED(enter(call, data));
+    } else if (!entering && depth == 1 && hooked && call->hook->exit) {
+        KM_GUARDED(call->hook->exit(data));
     }
+    if (depth == 1 && km_guard_is_off())
+        km_sample_abandon();
+    if (!entering && depth > 0 && --depth == 0)
+        km_gate_leave();
+}
+
+static void on_fatal_error(const CUpti_StateData *state)
+{
+    km_log_gap("CUPTI stopped measuring, with error %d: %s", (int)state->notification.result,
+               state->notification.message ? state->notification.message : "it gave no reason");
 }
 
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -341,41 +241,45 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
 {
     (void)unused;
     const int program_errno = errno;
-    running++;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < KM_COUNT(hooks))
-        on_driver_call(&hooks[id], data);
-    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && !stopped)
-        on_resource(id);
-    else if (domain == CUPTI_CB_DOMAIN_STATE && !stopped)
-        km_log_note("CUPTI stopped measuring, with error %d",
-                    (int)((const CUpti_StateData *)data)->notification.result);
-    running--;
+    if (domain == CUPTI_CB_DOMAIN_STATE && !stopped && !km_log_is_open())
+        KM_GUARDED(on_fatal_error(data));
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && !km_thread_is_ours())
+        km_functions_forget();
+    else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && !km_thread_is_ours() && id < MOST_IDS &&
+             followed[id].hook)
+        on_driver_call(&followed[id], data);
     errno = program_errno;
 }
 
-/*
- * Replay saves and restores device memory, and the counters see all traffic. So other threads may
- * not copy, set, allocate or free meanwhile.
- */
-static bool uses_memory(CUpti_CallbackId id)
+static struct followed follow(CUpti_CallbackId id)
 {
-    const char *name = NULL;
-    km_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
-    return name && km_text_starts(name, "cuMem");
+    const char *full = NULL;
+    char name[128];
+    if (km_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &full) != CUPTI_SUCCESS ||
+        !full)
+        return (struct followed){0};
+    const bool per_thread = km_text_ends(full, "_ptsz") || km_text_ends(full, "_ptds");
+    snprintf(name, sizeof name, "%.*s", (int)(strlen(full) - (per_thread ? strlen("_ptsz") : 0)),
+             full);
+    for (const struct hook *hook = hooks; hook < hooks + KM_COUNT(hooks); hook++)
+        if ((plan->counting || !hook->for_counting) &&
+            fnmatch(hook->pattern, name, FNM_EXTMATCH) == 0)
+            return (struct followed){hook, per_thread,
+                                     plan->counting && km_text_starts(name, "cuMem")};
+    return (struct followed){0};
 }
 
-bool km_hooks_start(const struct km_plan *the_plan, enum km_tracing the_tracing,
-                    struct km_error *error)
+bool km_hooks_start(const struct km_plan *the_plan, struct km_error *error)
 {
     plan = the_plan;
-    tracing = the_tracing;
     CUpti_SubscriberHandle subscriber;
-    if (!KM_CUPTI(error, cuptiSubscribe, &subscriber, on_callback, NULL) || !km_trace_start(error))
+    if (!KM_CUPTI(error, cuptiSubscribe, &subscriber, on_callback, NULL) ||
+        !km_trace_start(plan, error))
         return false;
-    /* An older CUPTI refuses the calls that it does not know, which its programs do not make. */
-    for (CUpti_CallbackId id = 0; id < KM_COUNT(hooks); id++) {
-        hooks[id].uses_memory = plan->counting && uses_memory(id);
-        if (hooks[id].enter || hooks[id].exit || hooks[id].uses_memory)
+    km_gate_guard_forks(); /* last, since a sample that a fork waits for needs the other locks */
+    for (CUpti_CallbackId id = 1; id < MOST_IDS; id++) {
+        followed[id] = follow(id);
+        if (followed[id].hook)
             km_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
     km_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
@@ -384,16 +288,10 @@ bool km_hooks_start(const struct km_plan *the_plan, enum km_tracing the_tracing,
                                  CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
     km_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE,
                                  CUPTI_CBID_STATE_FATAL_ERROR);
-    return plan->start_stop || measure(true, error);
+    return plan->start_stop || km_launches_measure(true, error);
 }
 
-bool km_hooks_are_interrupted(void)
-{
-    return running > 0;
-}
-
-long long km_hooks_stop(void)
+void km_hooks_stop(void)
 {
     stopped = true;
-    return tracing == KM_TRACING_NEVER ? 0 : launches;
 }

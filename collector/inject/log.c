@@ -3,23 +3,24 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "collector/inject/guard.h"
 #include "collector/inject/nvtx.h"
 #include "collector/run/fields.h"
 #include "collector/run/plan.h"
 #include "support/index.h"
 
-enum { MOST_BACKLOG_BYTES = 16 << 20 };
+enum { MOST_BACKLOG_BYTES = 16 << 20, DEFERRED_BYTES = 64 << 10 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *path;
 static bool failed; /* after a gap, further lines would be misread */
 static struct km_index names, shapes;
+static _Thread_local bool is_open;
 
 static struct {
     FILE *stream;
@@ -62,33 +63,67 @@ static size_t append(const char *to, int flags, const char *bytes, size_t size)
 }
 
 /* What cannot be written now, for want of a descriptor or of space, goes with the next batch. */
-static void deliver(const char *bytes, size_t size)
+static void deliver(void)
 {
-    backlog.bytes = km_resize(backlog.bytes, backlog.size + size, 1);
-    memcpy(backlog.bytes + backlog.size, bytes, size);
-    backlog.size += size;
-    const size_t written = append(path, 0, backlog.bytes, backlog.size);
+    const size_t written =
+        failed || !backlog.size ? 0 : append(path, 0, backlog.bytes, backlog.size);
     backlog.size -= written;
-    memmove(backlog.bytes, backlog.bytes + written, backlog.size);
+    if (written)
+        memmove(backlog.bytes, backlog.bytes + written, backlog.size);
     failed |= backlog.size > MOST_BACKLOG_BYTES;
 }
 
 FILE *km_log_begin(void)
 {
-    pthread_mutex_lock(&lock);
-    batch.program_locale = uselocale(batch.c_locale);
+    km_lock(&lock);
     batch.stream = open_memstream(&batch.bytes, &batch.size);
+    if (!batch.stream)
+        km_guard_give_up();
+    batch.program_locale = uselocale(batch.c_locale);
+    is_open = true;
     return batch.stream;
+}
+
+static void end(size_t least_bytes)
+{
+    const bool whole = !ferror(batch.stream);
+    uselocale(batch.program_locale);
+    is_open = false;
+    if (fclose(batch.stream) != 0 || !whole || !batch.bytes)
+        km_guard_give_up();
+    if (!failed) {
+        backlog.bytes = km_resize(backlog.bytes, backlog.size + batch.size, 1);
+        memcpy(backlog.bytes + backlog.size, batch.bytes, batch.size);
+        backlog.size += batch.size;
+    }
+    free(batch.bytes);
+    if (backlog.size >= least_bytes)
+        deliver();
+    km_unlock(&lock);
 }
 
 void km_log_end(void)
 {
-    fclose(batch.stream);
-    if (batch.size > 0 && !failed)
-        deliver(batch.bytes, batch.size);
-    free(batch.bytes);
-    uselocale(batch.program_locale);
-    pthread_mutex_unlock(&lock);
+    end(0);
+}
+
+void km_log_defer(void)
+{
+    end(DEFERRED_BYTES);
+}
+
+bool km_log_is_open(void)
+{
+    return is_open;
+}
+
+void km_log_last_words(const char *line)
+{
+    km_lock(&lock);
+    deliver();
+    if (!backlog.size)
+        append(path, 0, line, strlen(line));
+    km_unlock(&lock);
 }
 
 size_t km_log_shape(const struct km_shape *shape)
@@ -110,14 +145,14 @@ size_t km_log_shape(const struct km_shape *shape)
     return number;
 }
 
-void km_log_note(const char *format, ...)
+void km_log_say(const char *keyword, const char *format, ...)
 {
     char text[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    km_put_line(km_log_begin(), "note", text);
+    km_put_line(km_log_begin(), keyword, text);
     km_log_end();
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "collector/inject/guard.h"
 #include "support/index.h"
 
 /* A range that is named after its iteration would give every launch an entry of its own. */
@@ -56,12 +57,12 @@ static _Thread_local struct {
 static void hold(void)
 {
     own.locking = true;
-    pthread_mutex_lock(&lock);
+    km_lock(&lock);
 }
 
 static void release(void)
 {
-    pthread_mutex_unlock(&lock);
+    km_unlock(&lock);
     own.locking = false;
 }
 
@@ -107,13 +108,19 @@ static void close_range(size_t at)
     changes++;
 }
 
-static uint64_t open_range(uint64_t thread, const void *domain, const struct event *event)
+static void add_range(uint64_t id, uint64_t thread, const void *domain, const struct event *event)
 {
     if (range_count == MOST_OPEN) /* the program never closes them */
         close_range(0);
-    const struct range range = {++changes, thread, domain, name_of(event)};
+    const struct range range = {id, thread, domain, name_of(event)};
     *KM_APPEND(ranges, range_count) = range;
-    return range.id;
+}
+
+static uint64_t open_range(uint64_t thread, const void *domain, const struct event *event)
+{
+    const uint64_t id = ++changes;
+    KM_GUARDED(add_range(id, thread, domain, event));
+    return id;
 }
 
 static int domain_push(const void *domain, const struct event *event)
@@ -163,8 +170,9 @@ static void end(uint64_t id)
 static const char *create_domain(const char *text)
 {
     hold();
-    const char *copy =
-        km_index_key(&strings, km_index_add(&strings, text ? text : "", text ? strlen(text) : 0));
+    const char *volatile copy = "";
+    if (text)
+        KM_GUARDED(copy = km_index_key(&strings, km_index_add(&strings, text, strlen(text))));
     release();
     return copy;
 }

@@ -1,54 +1,50 @@
 #include "collector/inject/sample.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "collector/cuda/driver.h"
 #include "collector/cuda/profiler.h"
-#include "collector/inject/gate.h"
+#include "collector/cuda/spread.h"
 #include "collector/inject/log.h"
+#include "collector/inject/safety.h"
 #include "collector/inject/sweep.h"
 #include "collector/inject/trace.h"
+#include "collector/inject/turn.h"
 #include "collector/run/fields.h"
 #include "collector/run/gpu.h"
 
-enum { MOST_FAILURES = 3, LOCK_MILLISECONDS = 2000 };
+enum { MOST_FAILURES = 2 /* in a row */, MOST_ROOFLINE_PASSES = 8 };
 enum moment { BEGUN, STARTED, LAUNCHED, ENDED, MOMENTS };
 
 struct gpu {
     struct km_chip chip;
-    struct km_schedule schedule;
+    struct km_schedule whole;
+    struct km_spread spread;
     bool ready;
     atomic_int failures;
 };
 
 static const struct km_plan *plan;
-static const char *folder;
-static enum km_tracing tracing;
 static struct gpu gpus[KM_MOST_GPUS];
 
 /* The gate allows one sample at a time. */
 static struct sample {
-    const struct km_target *kernels;
+    struct km_target *kernels;
     size_t count;
+    CUdevice device;
     struct gpu *gpu;
-    int lock;
-    bool paused;
+    const struct km_schedule *schedule;
+    bool holds_trace;
     struct km_session session;
-    struct timespec moments[MOMENTS];
+    uint64_t moments[MOMENTS];
 } sample;
 
-void km_samples_start(const struct km_plan *the_plan, const char *the_folder,
-                      enum km_tracing the_tracing)
+static _Thread_local bool sampling;
+
+void km_samples_start(const struct km_plan *the_plan)
 {
     plan = the_plan;
-    folder = the_folder;
-    tracing = the_tracing;
 }
 
 bool km_sample_is_possible(CUdevice device)
@@ -58,98 +54,111 @@ bool km_sample_is_possible(CUdevice device)
 
 static void mark(enum moment moment)
 {
-    clock_gettime(CLOCK_MONOTONIC, &sample.moments[moment]);
+    km_cupti.cuptiGetTimestamp(&sample.moments[moment]);
 }
 
-/* A file system without locks leaves it to CUPTI to refuse a second process. */
-static bool try_lock(void *unused)
+/* KM_TROUBLE_WRONG may pass, and so gets a second chance. */
+static bool fail(enum km_trouble trouble, const struct km_error *error)
 {
-    (void)unused;
-    return flock(sample.lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
-
-/* Only one process at a time can hold a GPU's counters, or even ask what they are. */
-static bool await_turn(CUdevice device)
-{
-    CUuuid id = {0};
-    char name[2 * sizeof id.bytes + 1];
-    km_driver.cuDeviceGetUuid_v2(&id, device);
-    for (size_t i = 0; i < sizeof id.bytes; i++)
-        snprintf(name + 2 * i, 3, "%02x", (unsigned char)id.bytes[i]);
-    char *path = km_format("%s/%s.lock", folder, name);
-    sample.lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    free(path);
-    return km_poll(try_lock, NULL, LOCK_MILLISECONDS);
-}
-
-static bool prepare(CUcontext context, CUdevice device)
-{
-    struct km_error error;
-    struct gpu *gpu = sample.gpu;
-    const bool exists = km_profiler_exists(device, &error);
-    gpu->ready = exists && km_profiler_describe(context, device, &gpu->chip, &error) &&
-                 km_schedule_build(plan, &gpu->chip, &gpu->schedule, &error);
-    if (!gpu->ready) {
-        gpu->failures = MOST_FAILURES;
-        km_log_note("GPU %d was only timed: %s%s", device, error.message,
-                    exists ? "" : ", or use --backend ncu");
+    if (trouble != KM_TROUBLE_WRONG)
+        sample.gpu->failures = MOST_FAILURES;
+    else if (++sample.gpu->failures < MOST_FAILURES)
         return false;
-    }
-    fprintf(km_log_begin(), "passes\t%s\t%zu\n", gpu->chip.name, gpu->schedule.passes);
+    FILE *log = km_log_begin();
+    fprintf(log, "trouble\t%d\t%d", (int)trouble, sample.device);
+    km_put_line(log, "", error->message);
     km_log_end();
-    char suffix[32];
-    snprintf(suffix, sizeof suffix, ".%d.availability", device);
-    if (plan->keep_images)
-        km_log_attach(suffix, gpu->chip.availability.bytes, gpu->chip.availability.size);
-    return true;
-}
-
-static bool take_counters(CUcontext context, CUdevice device, struct km_error *error)
-{
-    if (!km_driver_synchronize(error))
-        return false;
-    km_trace_flush();
-    sample.paused = tracing == KM_TRACING_PAUSED;
-    return (!sample.paused || km_trace_kernels(false, error)) &&
-           (!plan->cold || km_sweep_cache(device, error)) &&
-           km_session_open(context, &sample.gpu->schedule, sample.count, &sample.session, error) &&
-           km_session_start(&sample.session, error);
-}
-
-static void give_back(void)
-{
-    struct km_error error;
-    km_session_close(&sample.session);
-    if (sample.paused && !km_trace_kernels(true, &error))
-        km_log_note("launches after a counted one were not timed: %s", error.message);
-    flock(sample.lock, LOCK_UN); /* a child forked meanwhile would keep it */
-    close(sample.lock);
-    fputs("resume\n", km_log_begin());
-    km_log_end();
-}
-
-static bool fail(const struct km_error *error)
-{
-    if (++sample.gpu->failures == 1)
-        km_log_note("counting failed: %s", error->message);
     return false;
 }
 
-bool km_sample_begin(CUcontext context, const struct km_target *kernels, size_t count)
+static bool prepare(CUcontext context)
 {
     struct km_error error;
-    const CUdevice device = kernels[0].function->device;
+    km_put_line(km_log_begin(), "prepare", sample.kernels->function->name);
+    km_log_end();
+    struct gpu *gpu = sample.gpu;
+    gpu->ready = km_profiler_describe(context, sample.device, &gpu->chip, &error) &&
+                 km_schedule_build(plan, &gpu->chip, &gpu->whole, &error);
+    if (!gpu->ready)
+        return fail(km_profiler_trouble(sample.device, KM_TROUBLE_REFUSED), &error);
+    fprintf(km_log_begin(), "passes\t%s\t%zu\n", gpu->chip.name, gpu->whole.passes);
+    km_log_end();
+    char suffix[32];
+    snprintf(suffix, sizeof suffix, ".%d.availability", sample.device);
+    if (plan->keep_images)
+        km_log_attach(suffix, gpu->chip.availability.bytes, gpu->chip.availability.size);
+    gpu->spread = (struct km_spread){&gpu->chip, &gpu->whole};
+    return true;
+}
+
+/* A launch that may be replayed gets a single pass only if a short round of those loses nothing. */
+static void choose_schedule(const struct km_target *leader)
+{
+    struct gpu *gpu = sample.gpu;
+    const bool may_replay = leader->round.may_replay && leader->round.group == 0;
+    const bool replays = leader->step == KM_STEP_REPLAY ||
+                         (may_replay && (gpu->whole.passes > MOST_ROOFLINE_PASSES ||
+                                         !km_spread_group(&gpu->spread, 0) || gpu->spread.partial));
+    sample.schedule = replays ? &gpu->whole : km_spread_group(&gpu->spread, leader->round.group);
+    km_put_line(km_log_begin(), replays ? "replay" : "pass", leader->function->name);
+    km_log_end();
+}
+
+static bool take_counters(const CUpti_CallbackData *launch, const struct km_target *leader)
+{
+    struct km_error error;
+    choose_schedule(leader);
+    km_cupti.last_failure = CUPTI_SUCCESS;
+    sample.holds_trace = true;
+    return (km_trace_hold(launch->correlationId, &error) &&
+            (sample.schedule || km_lack(&error, "CUPTI fits no counter into one pass")) &&
+            (!plan->cold || km_sweep_cache(launch->context, sample.device, &error)) &&
+            km_session_open(launch->context, sample.schedule, sample.count, &sample.session,
+                            &error) &&
+            km_session_start(&sample.session, &error)) ||
+           fail(km_profiler_trouble(sample.device, KM_TROUBLE_WRONG), &error);
+}
+
+void km_sample_abandon(void)
+{
+    if (!sampling)
+        return;
+    sampling = false;
+    km_session_close(&sample.session);
+    if (sample.holds_trace)
+        km_trace_release();
+    km_turn_end();
+}
+
+/* The time until here is kmodel's, and no part of the program's timeline. */
+static void finish(void)
+{
+    km_sample_abandon();
+    mark(ENDED);
+    FILE *log = km_log_begin();
+    fputs("resume", log);
+    for (int moment = 0; moment < MOMENTS; moment++)
+        fprintf(log, "\t%llu", (unsigned long long)sample.moments[moment]);
+    fputc('\n', log);
+    km_log_end();
+}
+
+bool km_sample_begin(const CUpti_CallbackData *launch, struct km_target *kernels, size_t count,
+                     const struct km_target *leader)
+{
+    const CUdevice device = leader->function->device;
     if (!km_sample_is_possible(device))
         return false;
-    sample = (struct sample){kernels, count, &gpus[device]};
+    sample = (struct sample){kernels, count, device, &gpus[device]};
+    sampling = true;
     mark(BEGUN);
-    km_put_line(km_log_begin(), "replay", kernels[0].function->name);
-    km_log_end();
-    const bool ok = await_turn(device) && (sample.gpu->ready || prepare(context, device)) &&
-                    (take_counters(context, device, &error) || fail(&error));
-    if (!ok)
-        give_back();
+    struct km_error error;
+    const bool ok = (km_turn_begin(device, &error) || fail(KM_TROUBLE_BUSY, &error)) &&
+                    (sample.gpu->ready || prepare(launch->context)) &&
+                    take_counters(launch, leader);
     mark(STARTED);
+    if (!ok)
+        finish();
     return ok;
 }
 
@@ -162,74 +171,107 @@ static void keep_image(void)
 }
 
 /* A range carries only a number, so its count of blocks has to show that it is the kernel's. */
-static bool belong(const double *values, size_t ranges)
+static bool evaluate(size_t ranges, double *values, struct km_error *error)
 {
-    const struct km_schedule *schedule = &sample.gpu->schedule;
-    const int blocks = km_schedule_find(schedule, "sm__ctas_launched.sum");
-    bool same = ranges == sample.count;
-    for (size_t i = 0; i < sample.count && same && blocks >= 0; i++) {
-        const double counted = values[i * schedule->count + (size_t)blocks];
-        same = !isfinite(counted) || counted == km_target_blocks(&sample.kernels[i]);
+    const struct km_schedule *schedule = sample.schedule;
+    bool ok =
+        ranges == sample.count ||
+        km_lack(error, "CUPTI gave counts for %zu kernels where %zu ran", ranges, sample.count);
+    for (size_t i = 0; ok && i < ranges; i++)
+        ok = km_schedule_evaluate(schedule, &sample.session.image, i, &values[i * schedule->count],
+                                  error);
+    for (size_t i = 0; ok && i < ranges; i++) {
+        const double counted =
+            km_schedule_sum(schedule, &values[i * schedule->count], KM_ROLE_BLOCKS);
+        const double launched = km_target_blocks(&sample.kernels[i]);
+        if (!isnan(counted) && counted != launched)
+            return km_lack(error,
+                           "the counters saw %.0f blocks where %.0f were launched, as happens "
+                           "with other work on the GPU, or a kernel that launches kernels",
+                           counted, launched);
     }
-    if (!same)
-        km_log_note("counts that did not match their launch were discarded; other work on the GPU, "
-                    "or a kernel that launches kernels, causes that");
-    return same;
+    return ok;
 }
 
 static bool collect(CUresult launched, double *values)
 {
     struct km_error error;
     size_t ranges = 0;
-    const struct km_schedule *schedule = &sample.gpu->schedule;
-    bool ok = km_session_stop(&sample.session, &ranges, &error);
+    const bool stopped = km_session_stop(&sample.session, &ranges, &error);
     if (launched == CUDA_ERROR_OUT_OF_MEMORY ||
-        (!ok && km_cupti.last_failure == CUPTI_ERROR_OUT_OF_MEMORY)) {
-        sample.gpu->failures = MOST_FAILURES;
-        km_log_note("%s", km_cupti_advice(CUPTI_ERROR_OUT_OF_MEMORY));
-        return false;
+        km_cupti.last_failure == CUPTI_ERROR_OUT_OF_MEMORY) {
+        km_lack(&error, "%s", km_cupti_advice(CUPTI_ERROR_OUT_OF_MEMORY));
+        return fail(KM_TROUBLE_BUSY, &error);
     }
     if (launched != CUDA_SUCCESS)
         return false;
-    if (ok && plan->keep_images)
+    if (stopped && plan->keep_images)
         keep_image();
-    for (size_t i = 0; ok && i < ranges && i < sample.count; i++)
-        ok = km_schedule_evaluate(schedule, &sample.session.image, i, &values[i * schedule->count],
-                                  &error);
-    return ok ? belong(values, ranges) : fail(&error);
+    if (!stopped || !evaluate(ranges, values, &error))
+        return fail(km_profiler_trouble(sample.device, KM_TROUBLE_WRONG), &error);
+    /* A patched pass has no count of blocks, and so proves nothing. */
+    if (!isnan(km_schedule_sum(sample.schedule, values, KM_ROLE_BLOCKS)))
+        sample.gpu->failures = 0;
+    return true;
 }
 
-static void put_metric(FILE *log, const char *name, double value)
+/* Rounds */
+
+static bool is_needed(const struct km_round *round, size_t group)
 {
-    if (isfinite(value))
-        fprintf(log, "\t%s=%.17g", name, value);
+    const enum km_role role = km_spread_role(&sample.gpu->spread, group);
+    const char *risk =
+        role == KM_ROLE_PATCHED ? km_safety_against_patching(sample.device, round->ns) : NULL;
+    if (risk)
+        km_log_note("the FLOPs of some kernels were not counted, since %s", risk);
+    return !risk && !(role == KM_ROLE_TENSOR && round->has_gate && round->gate <= 0);
 }
 
-static void log_kernel(const struct km_target *kernel, unsigned range, const double *values)
+static unsigned advance(struct km_target *kernel, const double *values, double ns)
 {
-    const struct km_shape shape = {kernel->function->device, range, kernel->function->name,
-                                   km_target_launch(kernel)};
-    const int blocks = km_target_blocks_per_sm(kernel);
-    const int clusters = km_target_resident_clusters(kernel);
-    FILE *log = km_log_begin();
-    fprintf(log, "sample\t%zu\t%d", km_log_shape(&shape), kernel->warm_up);
-    if (values) {
-        for (size_t i = 0; i < sample.gpu->schedule.count; i++)
-            put_metric(log, sample.gpu->schedule.names[i], values[i]);
-        put_metric(log, "launch__occupancy_max_active_blocks", blocks < 0 ? (double)NAN : blocks);
-        put_metric(log, "launch__cluster_max_active", clusters < 0 ? (double)NAN : clusters);
+    struct km_round *round = &kernel->round;
+    const bool first = round->group == 0;
+    if (first) {
+        round->variant = kernel->variant.hash;
+        round->ns = ns;
     }
-    fputc('\n', log);
-    km_log_end();
+    const bool unlike =
+        kernel->variant.hash != round->variant ||
+        (fmax(ns, round->ns) > 1.5 * fmin(ns, round->ns) && fabs(ns - round->ns) > 1e4);
+    round->unlike |= unlike;
+    const double gate = km_schedule_sum(sample.schedule, values, KM_ROLE_GATE);
+    round->has_gate |= !isnan(gate);
+    round->gate +=
+        fmax(gate, 0) - fmax(km_schedule_sum(sample.schedule, values, KM_ROLE_NOT_GATE), 0);
+    const bool whole = sample.schedule == &sample.gpu->whole;
+    const bool tensor =
+        !whole && km_spread_role(&sample.gpu->spread, round->group) == KM_ROLE_TENSOR;
+    while (!whole && km_spread_group(&sample.gpu->spread, ++round->group) &&
+           !is_needed(round, round->group))
+        continue;
+    round->complete = whole || !km_spread_group(&sample.gpu->spread, round->group);
+    return (first ? KM_PIECE_FIRST : 0) | (round->complete ? KM_PIECE_LAST : 0) |
+           (kernel->warm_up ? KM_PIECE_WARM_UP : 0) | (round->repeat ? KM_PIECE_REPEAT : 0) |
+           (unlike ? KM_PIECE_UNLIKE : 0) | (tensor ? KM_PIECE_TENSOR : 0);
 }
 
-static void log_cost(void)
+/* A launch whose counts are discarded, or not wanted, still keeps any time that they give. */
+static void log_kernel(struct km_target *kernel, unsigned range, const double *values, bool counted)
 {
+    const struct km_schedule *schedule = sample.schedule;
+    const struct km_shape shape = km_target_shape(kernel, range);
+    const double ns = km_schedule_sum(schedule, values, KM_ROLE_DURATION);
+    const bool wanted = counted && kernel->step != KM_STEP_NONE;
+    const unsigned flags = wanted ? advance(kernel, values, ns) : counted ? 0 : KM_PIECE_FAILED;
+    const int blocks = flags & KM_PIECE_FIRST ? km_target_blocks_per_sm(kernel) : KM_UNKNOWN;
+    const int clusters = flags & KM_PIECE_FIRST ? km_target_resident_clusters(kernel) : KM_UNKNOWN;
     FILE *log = km_log_begin();
-    fputs("cost", log);
-    for (const struct timespec *at = sample.moments + 1; at < sample.moments + MOMENTS; at++)
-        fprintf(log, "\t%ld",
-                (at->tv_sec - at[-1].tv_sec) * 1000000000 + at->tv_nsec - at[-1].tv_nsec);
+    fprintf(log, "sample\t%zu\t%.0f\t%u\t%u\t%d\t%d", km_log_shape(&shape), ns >= 0 ? ns : -1,
+            wanted ? kernel->round.number : 0, flags, blocks, clusters);
+    for (size_t i = 0; wanted && i < schedule->count; i++)
+        if (isfinite(values[i]) &&
+            (flags & KM_PIECE_FIRST || !km_role_is_check(schedule->roles[i])))
+            fprintf(log, "\t%s=%.17g", schedule->names[i], values[i]);
     fputc('\n', log);
     km_log_end();
 }
@@ -237,14 +279,14 @@ static void log_cost(void)
 bool km_sample_end(CUresult launched, unsigned range)
 {
     mark(LAUNCHED);
-    const size_t width = sample.gpu->schedule.count;
+    const size_t width = sample.schedule->count;
     double *values = km_alloc(sample.count * width, sizeof *values);
+    for (size_t i = 0; i < sample.count * width; i++)
+        values[i] = NAN;
     const bool counted = collect(launched, values);
-    give_back();
+    finish();
     for (size_t i = 0; i < sample.count && launched == CUDA_SUCCESS; i++)
-        log_kernel(&sample.kernels[i], range, counted ? &values[i * width] : NULL);
+        log_kernel(&sample.kernels[i], range, &values[i * width], counted);
     free(values);
-    mark(ENDED);
-    log_cost();
     return counted;
 }

@@ -1,18 +1,24 @@
 /* Counting one launch of a kernel or of a graph, between its enter and exit callbacks. */
 #pragma once
 
+#include "collector/cuda/cupti_api.h"
 #include "collector/inject/target.h"
 
-/* How tracing and counting share a run. The last two exist to check the first on new hardware. */
-enum km_tracing { KM_TRACING_PAUSED, KM_TRACING_ALWAYS, KM_TRACING_NEVER };
-
-void km_samples_start(const struct km_plan *plan, const char *folder, enum km_tracing tracing);
+void km_samples_start(const struct km_plan *plan);
 
 /* False once counting has been given up on that GPU. */
 bool km_sample_is_possible(CUdevice device);
 
-/* Starts the counters, with the gate shut. On failure all is as it was, and the log says why. */
-bool km_sample_begin(CUcontext context, const struct km_target *kernels, size_t count);
+/*
+ * Starts the counters for the step of `leader`, which is one of `kernels`, with the gate shut. On
+ * failure all is as it was, and the log says why.
+ */
+bool km_sample_begin(const CUpti_CallbackData *launch, struct km_target *kernels, size_t count,
+                     const struct km_target *leader);
 
-/* Stops them and logs the kernels, if they ran. False if they got no counts. */
+/* Stops them, logs the kernels if they ran, and moves their rounds on. False if they got no counts.
+ */
 bool km_sample_end(CUresult launched, unsigned range);
+
+/* Gives back whatever this thread's sample still holds. It allocates nothing. */
+void km_sample_abandon(void);

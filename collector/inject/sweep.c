@@ -1,6 +1,7 @@
 #include "collector/inject/sweep.h"
 
 #include "collector/cuda/driver.h"
+#include "collector/inject/thread.h"
 
 enum { THREADS = 256, BLOCK_BYTES = THREADS * 16, L2_MULTIPLE = 4 };
 
@@ -40,7 +41,7 @@ static bool read_through(CUdeviceptr data, unsigned blocks, struct km_error *err
     return ok;
 }
 
-bool km_sweep_cache(CUdevice device, struct km_error *error)
+static bool sweep(CUdevice device, struct km_error *error)
 {
     const int l2_bytes = km_driver_attribute(device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
     const unsigned blocks = (unsigned)l2_bytes / BLOCK_BYTES * L2_MULTIPLE;
@@ -50,4 +51,31 @@ bool km_sweep_cache(CUdevice device, struct km_error *error)
     const bool ok = read_through(data, blocks, error);
     km_driver.cuMemFree(data);
     return ok;
+}
+
+/* The gate allows one at a time. */
+static struct {
+    CUcontext context;
+    CUdevice device;
+    struct km_error *error;
+    bool ok;
+} errand;
+
+static void *run_errand(void *unused)
+{
+    errand.ok = KM_DRIVER(errand.error, cuCtxSetCurrent, errand.context) &&
+                sweep(errand.device, errand.error);
+    return unused;
+}
+
+bool km_sweep_cache(CUcontext context, CUdevice device, struct km_error *error)
+{
+    pthread_t thread;
+    errand.context = context;
+    errand.device = device;
+    errand.error = error;
+    if (!km_thread_start(&thread, run_errand))
+        return km_lack(error, "no thread could be started to empty the cache");
+    pthread_join(thread, NULL);
+    return errand.ok;
 }

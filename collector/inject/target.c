@@ -32,7 +32,7 @@ void km_target_apply(struct km_target *target, const CUlaunchAttribute *attribut
     }
 }
 
-struct km_launch km_target_launch(const struct km_target *target)
+struct km_shape km_target_shape(const struct km_target *target, unsigned range)
 {
     struct km_launch launch = target->launch;
     launch.registers = target->function->registers;
@@ -42,7 +42,7 @@ struct km_launch km_target_launch(const struct km_target *target)
         km_driver.cuFuncGetAttribute(&launch.carveout,
                                      CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
                                      target->function->handle);
-    return launch;
+    return (struct km_shape){target->function->device, range, target->function->name, launch};
 }
 
 static double volume(const int dimensions[3])
@@ -85,4 +85,9 @@ int km_target_resident_clusters(const struct km_target *target)
 double km_target_blocks(const struct km_target *target)
 {
     return volume(target->launch.grid);
+}
+
+double km_target_threads(const struct km_target *target)
+{
+    return volume(target->launch.grid) * volume(target->launch.block);
 }

@@ -1,18 +1,17 @@
 #include "collector/inject/trace.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "collector/cuda/cupti_api.h"
-#include "collector/inject/log.h"
+#include "collector/inject/guard.h"
 #include "collector/inject/nvtx.h"
-#include "collector/inject/ticker.h"
+#include "collector/inject/thread.h"
 #include "model/profile/profile.h"
 
-enum { BUFFER_BYTES = 1 << 20, FLUSH_PERIOD_NS = 100000000, MOST_OFFERED_FLUSHES = 64 };
+enum { BUFFER_BYTES = 1 << 20, MOST_OFFERED_FLUSHES = 64 };
 enum { LABELS = 1 << 20, OMITTED = INT32_MAX };
 
 /* Later CUPTIs only append to these records. */
@@ -20,13 +19,18 @@ typedef CUpti_ActivityKernel8 kernel_record;
 typedef CUpti_ActivityMemcpy5 copy_record;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static enum km_tracing tracing;
 static pid_t owner;
 static bool finished;
+static _Atomic uint32_t held_from; /* the correlation id of the launch that is being counted */
+static atomic_bool held;
 static atomic_int flush_ration = MOST_OFFERED_FLUSHES;
 
-/* A ring of correlation ids, each above its label. A record arrives long before its slot is reused.
- */
-static _Atomic uint64_t labels[LABELS];
+/* A ring by correlation id. A record arrives long before its slot is used again. */
+static struct {
+    _Atomic uint64_t range; /* below its correlation id */
+    struct km_quota *_Atomic quota;
+} labels[LABELS];
 
 static const enum km_direction directions[] = {
     [CUPTI_ACTIVITY_MEMCPY_KIND_UNKNOWN] = KM_DIRECTIONS,
@@ -42,21 +46,25 @@ static const enum km_direction directions[] = {
     [CUPTI_ACTIVITY_MEMCPY_KIND_PTOP] = KM_PEER_TO_PEER,
 };
 
-void km_trace_label(uint32_t correlation, unsigned range)
+void km_trace_label(uint32_t correlation, unsigned range, struct km_quota *quota)
 {
-    if (range)
-        labels[correlation % LABELS] = (uint64_t)correlation << 32 | range;
+    if (!range && !quota)
+        return;
+    labels[correlation % LABELS].quota = quota;
+    labels[correlation % LABELS].range = (uint64_t)correlation << 32 | range;
 }
 
-void km_trace_omit(uint32_t correlation)
+static bool is_labelled(uint32_t correlation)
 {
-    km_trace_label(correlation, OMITTED);
+    return labels[correlation % LABELS].range >> 32 == correlation;
 }
 
+/* The gate holds the program back during a sample, so any later call is CUPTI's own. */
 static unsigned label_of(uint32_t correlation)
 {
-    const uint64_t entry = labels[correlation % LABELS];
-    return entry >> 32 == correlation ? (unsigned)entry : 0;
+    if (held && (correlation == 0 || (int32_t)(correlation - held_from) >= 0))
+        return OMITTED;
+    return is_labelled(correlation) ? (unsigned)labels[correlation % LABELS].range : 0;
 }
 
 /* Nanoseconds, or -1 for work that had not ended or that CUPTI could not time. */
@@ -81,21 +89,28 @@ static void log_kernel(FILE *log, const kernel_record *kernel)
                                                              : KM_UNKNOWN,
          .shared_config =
              kernel->sharedMemoryExecuted ? (int)kernel->sharedMemoryExecuted : KM_UNKNOWN}};
-    if (shape.range != OMITTED)
-        fprintf(log, "launch\t%zu\t%" PRId64 "\n", km_log_shape(&shape),
-                duration(kernel->start, kernel->end));
+    if (shape.range == OMITTED)
+        return;
+    const int64_t ns = duration(kernel->start, kernel->end);
+    struct km_quota *quota = labels[kernel->correlationId % LABELS].quota;
+    if (quota && is_labelled(kernel->correlationId))
+        km_quota_observe(quota, ns);
+    fprintf(log, "launch\t%zu\t%" PRId64 "\t%" PRIu64 "\t%d\n", km_log_shape(&shape), ns,
+            kernel->start, kernel->graphNodeId != 0);
 }
 
 /* Copies, peer copies and memsets name these members alike, but place them differently. */
-#define LOG_TRANSFER(log, direction, record)                                                       \
-    log_transfer(log, direction, (record)->bytes, duration((record)->start, (record)->end),        \
+#define LOG_TRANSFER(log, direction, record, pageable)                                             \
+    log_transfer(log, direction, (record)->bytes, (record)->start, (record)->end,                  \
+                 (record)->deviceId, pageable,                                                     \
                  (record)->graphNodeId ? 0 : label_of((record)->correlationId))
 
-static void log_transfer(FILE *log, enum km_direction direction, uint64_t bytes, int64_t ns,
-                         unsigned label)
+static void log_transfer(FILE *log, enum km_direction direction, uint64_t bytes, uint64_t start,
+                         uint64_t end, uint32_t device, bool pageable, unsigned label)
 {
-    if (direction != KM_DIRECTIONS && ns >= 0 && label != OMITTED)
-        fprintf(log, "transfer\t%d\t%" PRIu64 "\t%" PRId64 "\n", (int)direction, bytes, ns);
+    if (direction != KM_DIRECTIONS && duration(start, end) >= 0 && label != OMITTED)
+        fprintf(log, "transfer\t%d\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu32 "\t%d\n",
+                (int)direction, bytes, end - start, start, device, pageable);
 }
 
 static void log_record(FILE *log, const CUpti_Activity *record)
@@ -104,11 +119,13 @@ static void log_record(FILE *log, const CUpti_Activity *record)
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         log_kernel(log, (const kernel_record *)record);
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY && copy->copyKind < KM_COUNT(directions))
-        LOG_TRANSFER(log, directions[copy->copyKind], copy);
+        LOG_TRANSFER(log, directions[copy->copyKind], copy,
+                     copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+                         copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)
-        LOG_TRANSFER(log, KM_PEER_TO_PEER, (const CUpti_ActivityMemcpyPtoP4 *)record);
+        LOG_TRANSFER(log, KM_PEER_TO_PEER, (const CUpti_ActivityMemcpyPtoP4 *)record, false);
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET)
-        LOG_TRANSFER(log, KM_MEMSET, (const CUpti_ActivityMemset4 *)record);
+        LOG_TRANSFER(log, KM_MEMSET, (const CUpti_ActivityMemset4 *)record, false);
 }
 
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
@@ -118,89 +135,120 @@ static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_re
     *most_records = 0;
 }
 
+static void log_buffer(uint8_t *buffer, size_t used)
+{
+    FILE *log = km_log_begin();
+    CUpti_Activity *record = NULL;
+    while (used > 0 && km_cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS)
+        log_record(log, record);
+    km_log_end();
+}
+
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                                  size_t used)
 {
     (void)context, (void)stream, (void)size;
     if (getpid() != owner) /* a forked child inherits the records of its parent */
         return;
-    FILE *log = km_log_begin();
-    CUpti_Activity *record = NULL;
-    while (used > 0 && km_cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS)
-        log_record(log, record);
-    km_log_end();
+    KM_GUARDED(log_buffer(buffer, used));
     free(buffer);
 }
 
-static void flush_and_unlock(uint32_t flags)
+static void flush_locked(uint32_t flags)
 {
-    if (!finished)
+    if (!finished && tracing != KM_TRACING_NEVER)
         km_cupti.cuptiActivityFlushAll(flags);
     finished |= flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
-    pthread_mutex_unlock(&lock);
 }
 
-void km_trace_flush(void)
+static void flush(uint32_t flags)
 {
-    pthread_mutex_lock(&lock);
-    flush_and_unlock(0);
+    km_lock(&lock);
+    if (!held || flags)
+        flush_locked(flags);
+    km_unlock(&lock);
+    if (tracing == KM_TRACING_NEVER) {
+        km_log_begin();
+        km_log_end();
+    }
 }
 
 void km_trace_offer_flush(void)
 {
+    km_ticker_wind();
     if (flush_ration > 0) {
         flush_ration--;
-        km_trace_flush();
+        flush(0);
     }
-}
-
-void km_trace_try_flush(void)
-{
-    if (pthread_mutex_trylock(&lock) == 0)
-        flush_and_unlock(0);
 }
 
 void km_trace_finish(void)
 {
-    pthread_mutex_lock(&lock);
-    flush_and_unlock(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
 /* CUPTI's own periodic flush hands over only full buffers, which a crash would not wait for. */
 static void flush_regularly(void)
 {
-    km_trace_flush();
+    KM_GUARDED(flush(0));
     if (flush_ration < MOST_OFFERED_FLUSHES)
         flush_ration += 4;
 }
 
-bool km_trace_start(struct km_error *error)
+bool km_trace_start(const struct km_plan *plan, struct km_error *error)
 {
+    tracing = (enum km_tracing)plan->way.tracing;
     owner = getpid();
-    if (!KM_CUPTI(error, cuptiActivityRegisterCallbacks, give_buffer, take_buffer))
-        return false;
     km_nvtx_guard_forks(); /* first, since a flush that a fork waits for names ranges */
-    km_ticker_start(flush_regularly, FLUSH_PERIOD_NS);
-    return true;
+    km_ticker_set(flush_regularly);
+    return tracing == KM_TRACING_NEVER ||
+           KM_CUPTI(error, cuptiActivityRegisterCallbacks, give_buffer, take_buffer);
 }
 
 static bool switch_kind(CUpti_ActivityKind kind, bool on, struct km_error *error)
 {
-    pthread_mutex_lock(&lock);
-    const bool ok = on ? KM_CUPTI(error, cuptiActivityEnable, kind)
-                       : KM_CUPTI(error, cuptiActivityDisable, kind);
-    pthread_mutex_unlock(&lock);
+    return on ? KM_CUPTI(error, cuptiActivityEnable, kind)
+              : KM_CUPTI(error, cuptiActivityDisable, kind);
+}
+
+bool km_trace_switch(bool on, struct km_error *error)
+{
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+    bool ok = true;
+    km_lock(&lock);
+    for (size_t i = 0; i < KM_COUNT(kinds) && ok && tracing != KM_TRACING_NEVER; i++)
+        ok = switch_kind(kinds[i], on, error);
+    km_unlock(&lock);
     return ok;
 }
 
-bool km_trace_kernels(bool on, struct km_error *error)
+bool km_trace_hold(uint32_t correlation, struct km_error *error)
 {
-    return switch_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, on, error);
+    km_lock(&lock);
+    flush_locked(0);
+    held_from = correlation;
+    held = true;
+    const bool ok = tracing != KM_TRACING_PAUSED ||
+                    switch_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, false, error);
+    km_unlock(&lock);
+    return ok;
 }
 
-bool km_trace_transfers(bool on, struct km_error *error)
+/* A trace that does not resume shows at the end, when launches are missing from it. */
+void km_trace_release(void)
 {
-    return switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on, error) &&
-           switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, on, error) &&
-           switch_kind(CUPTI_ACTIVITY_KIND_MEMSET, on, error);
+    struct km_error ignored;
+    km_lock(&lock);
+    flush_locked(0);
+    if (tracing == KM_TRACING_PAUSED)
+        switch_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, true, &ignored);
+    held = false;
+    km_unlock(&lock);
+}
+
+void km_trace_omit(uint32_t correlation)
+{
+    km_trace_label(correlation, OMITTED, NULL);
 }

@@ -1,14 +1,17 @@
 #include "collector/run/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "collector/run/witness.h"
 #include "support/text.h"
 
 static const int passed_on[] = {SIGINT,  SIGQUIT, SIGTERM, SIGHUP,
@@ -106,6 +109,22 @@ char *km_command_find(const char *program, struct km_error *error)
     return NULL;
 }
 
+void km_command_add_program(struct km_command *command, const char *const *words)
+{
+    struct km_error ignored;
+    char start[128];
+    char *path = km_command_find(words[0], &ignored);
+    FILE *stream = path ? fopen(path, "re") : NULL;
+    const size_t size = stream ? fread(start, 1, sizeof start, stream) : 0;
+    const bool bare = size >= 2 && memcmp(start, "#!", 2) != 0 && !memchr(start, '\0', size);
+    if (bare)
+        km_command_add_all(command, (const char *[]){"/bin/sh", path, NULL});
+    km_command_add_all(command, words + bare);
+    if (stream)
+        fclose(stream);
+    free(path);
+}
+
 static bool is_replaced(const struct km_command *command, const char *variable)
 {
     for (size_t i = 0; i < command->variable_count; i++)
@@ -127,7 +146,8 @@ static const char **environment_of(const struct km_command *command)
     return variables;
 }
 
-static int spawn(const struct km_command *command, const sigset_t *mask, pid_t *child)
+static int spawn(const struct km_command *command, const sigset_t *mask, const char *output,
+                 pid_t *child)
 {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -135,7 +155,11 @@ static int spawn(const struct km_command *command, const sigset_t *mask, pid_t *
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (command->output_to_stderr)
+    if (output) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, output, O_WRONLY | O_CREAT, 0600);
+    }
+    if (output || command->output_to_stderr)
         posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     const char **variables = environment_of(command);
     fflush(NULL);
@@ -147,28 +171,34 @@ static int spawn(const struct km_command *command, const sigset_t *mask, pid_t *
     return cause;
 }
 
-/* A terminal's keys signal the whole job, and so does its closing, except to a session's leader. */
-static bool has_reached_child(const siginfo_t *received)
+static void discard(const sigset_t *signals)
 {
-    const int number = received->si_signo;
-    return received->si_code == SI_KERNEL &&
-           (number == SIGINT || number == SIGQUIT || (number == SIGHUP && getsid(0) != getpid()));
+    while (sigtimedwait(signals, NULL, &(struct timespec){0}) > 0)
+        continue;
 }
 
-static void await(pid_t child, const sigset_t *signals, void (*tick)(void *), void *context,
-                  int *wait_status)
+static void pass_on(pid_t child, const struct km_witness *witness, int number)
 {
-    siginfo_t received;
+    sigset_t same;
+    sigemptyset(&same);
+    sigaddset(&same, number);
+    if (km_witness_has_seen(witness, number) && getpgid(child) == getpgrp())
+        discard(&same); /* the witness cannot tell one such signal from several */
+    else
+        kill(child, number);
+}
+
+static void await(pid_t child, const struct km_witness *witness, const sigset_t *signals,
+                  void (*tick)(void *), void *context, int *wait_status)
+{
     while (waitpid(child, wait_status, WNOHANG) == 0) {
-        const int number =
-            sigtimedwait(signals, &received, &(struct timespec){.tv_nsec = 250000000});
+        const int number = sigtimedwait(signals, NULL, &(struct timespec){.tv_nsec = 250000000});
         if (number < 0)
             tick(context);
-        else if (number != SIGCHLD && !has_reached_child(&received))
-            kill(child, number);
+        else if (number != SIGCHLD)
+            pass_on(child, witness, number);
     }
-    while (sigtimedwait(signals, &received, &(struct timespec){0}) > 0)
-        continue;
+    discard(signals);
 }
 
 bool km_command_run(const struct km_command *command, void (*tick)(void *), void *context,
@@ -185,10 +215,32 @@ bool km_command_run(const struct km_command *command, void (*tick)(void *), void
     sigprocmask(SIG_BLOCK, &held, &usual_mask);
     holds_signals = true;
     pid_t child;
-    const int cause = spawn(command, &usual_mask, &child);
+    const struct km_witness witness = km_witness_start();
+    const int cause = spawn(command, &usual_mask, NULL, &child);
     if (!cause)
-        await(child, &signals, tick, context, wait_status);
+        await(child, &witness, &signals, tick, context, wait_status);
+    km_witness_stop(&witness);
     return !cause || km_fail(error, "cannot run %s: %s", command->words[0], strerror(cause));
+}
+
+bool km_command_try(const struct km_command *command, const char *output, int seconds,
+                    int *wait_status, struct km_error *error)
+{
+    const int pauses_per_second = 200;
+    sigset_t none;
+    sigemptyset(&none);
+    signal(SIGCHLD, SIG_DFL);
+    pid_t child;
+    const int cause = spawn(command, &none, output, &child);
+    if (cause)
+        return km_lack(error, "cannot run %s: %s", command->words[0], strerror(cause));
+    for (int pauses = 0; pauses < seconds * pauses_per_second; pauses++) {
+        if (waitpid(child, wait_status, WNOHANG) != 0)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = 1000000000 / pauses_per_second}, NULL);
+    }
+    kill(child, SIGKILL); /* one that is stuck in the driver may not die, so it is not waited for */
+    return km_lack(error, "the test program had not ended after %d s", seconds);
 }
 
 void km_command_release_signals(void)

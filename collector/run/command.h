@@ -15,6 +15,10 @@ struct km_command {
 
 KM_PRINTF(2) void km_command_add(struct km_command *command, const char *format, ...);
 void km_command_add_all(struct km_command *command, const char *const *words);
+
+/* Adds a program and its arguments. As a shell does, it has sh run a script that has no "#!". */
+void km_command_add_program(struct km_command *command, const char *const *words);
+
 void km_command_set(struct km_command *command, const char *name, const char *value);
 
 /* Words as a shell would need them, in one line of clean text that the caller frees. */
@@ -28,6 +32,10 @@ char *km_command_find(const char *program, struct km_error *error);
  * it reach it, and do not stop kmodel. Gives a status as waitpid() does.
  */
 bool km_command_run(const struct km_command *command, void (*tick)(void *), void *context,
+                    int *wait_status, struct km_error *error);
+
+/* Runs a command of kmodel's own, with its output in a file. Fails if it has to be killed. */
+bool km_command_try(const struct km_command *command, const char *output, int seconds,
                     int *wait_status, struct km_error *error);
 
 /* Signals that come after the command's end wait for this call. Make it once the run is saved. */

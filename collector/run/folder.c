@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "collector/run/cures.h"
 #include "support/output.h"
 #include "support/text.h"
 
@@ -16,8 +17,8 @@ char *km_folder_create(const char *parent, const char *stem, struct km_error *er
     char *pattern = km_format("%s/%s-XXXXXX", parent, stem);
     char *folder = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (!folder)
-        km_lack(error, "cannot make a folder for the run in %s: %s; name another with --keep",
-                parent, strerror(errno));
+        km_lack(error, "cannot make a folder for the run in %s: %s; " KM_CURE_FOLDER, parent,
+                strerror(errno));
     free(pattern);
     return folder;
 }
@@ -62,4 +63,14 @@ void km_folder_remove(const char *folder)
         unlink(files.items[i]);
     km_paths_free(&files);
     rmdir(folder);
+}
+
+char *km_helper_path(const char *name)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    for (int i = 0; i < 2 && self && strchr(self, '/'); i++) /* cuts "/bin/kmodel" */
+        *strrchr(self, '/') = '\0';
+    char *path = km_format("%s/lib/kmodel/%s", self ? self : "", name);
+    free(self);
+    return path;
 }

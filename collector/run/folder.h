@@ -1,4 +1,4 @@
-/* The folder of one run, which holds its plan and the logs of its processes. */
+/* The folder of one run, which holds its plan and its logs, and that of kmodel's helpers. */
 #pragma once
 
 #include "collector/run/plan.h"
@@ -18,3 +18,9 @@ struct km_paths km_folder_list(const char *folder, const char *extension);
 void km_paths_free(struct km_paths *paths);
 
 void km_folder_remove(const char *folder);
+
+#define KM_HELPER "kmodel-cuda"
+#define KM_INJECTED_LIBRARY "libkmodel-inject.so"
+
+/* The path of a file among kmodel's helpers, which the caller frees. */
+char *km_helper_path(const char *name);

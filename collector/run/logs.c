@@ -7,23 +7,41 @@
 #include "collector/run/folder.h"
 #include "collector/run/gpu.h"
 #include "collector/run/rank.h"
+#include "collector/run/rounds.h"
+#include "model/timeline/recording.h"
 
 /* A trace gives no kernel fewer registers than this, while the function's own attribute may. */
 enum { FEWEST_REGISTERS = 16 };
+
+/* Launches that are this long and vary this little do the same work, whatever their arguments. */
+static const double least_steady_ns = 1e4;
+static const double most_steady_deviation = 0.05;
+
+struct times {
+    double count, sum, squares;
+};
 
 struct shape {
     int device;
     bool traced;
     struct km_record record;
+    struct times times;
+    const struct shape
+        *twin; /* the first of those that are the same launch; it has all their times */
 };
 
 struct process {
     int pid, rank, ranks;
     const char *host, *name;
-    int gpus[KM_MOST_GPUS]; /* the profile's index plus one, by CUDA's */
+    int gpus[KM_MOST_GPUS];     /* the profile's index plus one, by CUDA's */
+    size_t lanes[KM_MOST_GPUS]; /* of the timeline, plus one */
     struct shape *shapes;
     size_t shape_count;
-    long long launches, expected;
+    struct km_rounds rounds;
+    long long unrecorded[2]; /* of plain launches, and of kernels in graphs */
+    long long stolen_ns;     /* by counting, which the timeline leaves out */
+    long long counted_at;    /* where in the timeline the next counted launch goes */
+    const char *counting;
     bool ended;
 };
 
@@ -31,9 +49,11 @@ struct reader {
     struct km_profile *profile;
     struct process process;
     struct km_outcome outcome;
+    struct km_recording recording;
     struct km_index ranks;
-    int job_size;
-    long long untimed, unrecorded;
+    int job_size, counted_processes;
+    long long untimed, estimated;
+    bool unlike;
 };
 
 static struct shape *shape_in(struct reader *reader, char **fields)
@@ -66,7 +86,8 @@ static void take_cupti(void *context, char *fields)
 static void take_passes(void *context, char *fields)
 {
     struct reader *reader = context;
-    km_profile_add_setting(reader->profile, "chip", km_field_text(&fields));
+    reader->outcome.chip = km_profile_text(reader->profile, km_field_text(&fields));
+    km_profile_add_setting(reader->profile, "chip", reader->outcome.chip);
     km_profile_add_setting(reader->profile, "passes", km_field_text(&fields));
 }
 
@@ -74,6 +95,29 @@ static void take_note(void *context, char *fields)
 {
     struct reader *reader = context;
     km_profile_add_note(reader->profile, "%s", fields);
+}
+
+static void take_gap(void *context, char *fields)
+{
+    struct reader *reader = context;
+    km_profile_add_gap(reader->profile, "%s", fields);
+}
+
+static void take_own(void *context, char *fields)
+{
+    struct reader *reader = context;
+    reader->outcome.own_cupti = km_profile_text(reader->profile, fields);
+}
+
+static void take_trouble(void *context, char *fields)
+{
+    struct reader *reader = context;
+    const int trouble = km_field_int(&fields);
+    const int device = km_field_int(&fields);
+    reader->outcome.trouble =
+        trouble > 0 && trouble <= KM_TROUBLE_BUSY ? (enum km_trouble)trouble : KM_TROUBLE_WRONG;
+    reader->outcome.trouble_text = km_profile_text(reader->profile, fields);
+    km_profile_add_note(reader->profile, "counting on GPU %d was given up: %s", device, fields);
 }
 
 static void take_failure(void *context, char *fields)
@@ -86,7 +130,8 @@ static void take_failure(void *context, char *fields)
 static void take_end(void *context, char *fields)
 {
     struct reader *reader = context;
-    reader->process.expected = km_field_long(&fields);
+    for (size_t i = 0; i < KM_COUNT(reader->process.unrecorded); i++)
+        reader->process.unrecorded[i] += km_field_long(&fields);
     reader->process.ended = true;
 }
 
@@ -106,11 +151,40 @@ static void take_shape(void *context, char *fields)
     record->mangled = km_profile_text(reader->profile, *fields ? fields : "unnamed kernel");
 }
 
-static void mark_traced(void *context, char *fields)
+static void add_times(struct times *times, struct times more)
+{
+    *times = (struct times){times->count + more.count, times->sum + more.sum,
+                            times->squares + more.squares};
+}
+
+static long long note_time(struct shape *shape, char **fields)
+{
+    const long long ns = km_field_long(fields);
+    if (ns >= 0)
+        add_times(&shape->times, (struct times){1, (double)ns, (double)ns * (double)ns});
+    return ns;
+}
+
+static void note_launch(void *context, char *fields)
 {
     struct shape *shape = shape_in(context, &fields);
-    if (shape)
-        shape->traced = true;
+    if (!shape)
+        return;
+    shape->traced = true;
+    note_time(shape, &fields);
+}
+
+static void note_sample(void *context, char *fields)
+{
+    struct reader *reader = context;
+    struct shape *shape = shape_in(reader, &fields);
+    if (!shape)
+        return;
+    const long long ns = note_time(shape, &fields);
+    const long long round = km_field_long(&fields);
+    const unsigned flags = (unsigned)km_field_int(&fields);
+    if (round > 0)
+        km_rounds_add(&reader->process.rounds, round, flags, ns, fields, reader->profile);
 }
 
 static bool uses(const struct process *process, int device)
@@ -127,7 +201,7 @@ static bool uses(const struct process *process, int device)
 static void complete_counted_shapes(struct process *process)
 {
     struct km_index keys = {0};
-    const struct km_launch **twins = km_alloc(process->shape_count, sizeof *twins);
+    struct shape **twins = km_alloc(process->shape_count, sizeof *twins);
     for (int traced = 1; traced >= 0; traced--) {
         for (size_t i = 0; i < process->shape_count; i++) {
             struct shape *shape = &process->shapes[i];
@@ -145,11 +219,14 @@ static void complete_counted_shapes(struct process *process)
             key.launch.static_shared = key.launch.shared_config = 0;
             if (key.launch.registers < FEWEST_REGISTERS)
                 key.launch.registers = FEWEST_REGISTERS;
-            const struct km_launch **twin = &twins[km_index_add(&keys, &key, sizeof key)];
-            if (!*twin)
-                *twin = &shape->record.launch;
-            else if (!traced)
-                shape->record.launch = **twin;
+            struct shape **twin = &twins[km_index_add(&keys, &key, sizeof key)];
+            if (*twin)
+                add_times(&(*twin)->times, shape->times);
+            else
+                *twin = shape;
+            shape->twin = *twin;
+            if (!traced)
+                shape->record.launch = (*twin)->record.launch;
         }
     }
     free(twins);
@@ -187,14 +264,36 @@ static void take_gpu(void *context, char *fields)
         reader->process.gpus[index] = km_profile_add_gpu(reader->profile, &gpu) + 1;
 }
 
-static void add_launch(struct reader *reader, const struct shape *shape, struct km_record *record)
+static int gpu_of(struct reader *reader, int device)
 {
-    int *gpu = &reader->process.gpus[shape->device];
+    int *gpu = &reader->process.gpus[device];
     if (!*gpu)
         *gpu = km_profile_add_gpu(reader->profile, &(struct km_device){0}) + 1;
-    record->device = *gpu - 1;
-    km_profile_add_launch(reader->profile, record);
-    reader->process.launches++;
+    return *gpu - 1;
+}
+
+static size_t lane_of(struct reader *reader, int device)
+{
+    struct process *process = &reader->process;
+    char name[16];
+    if (!process->lanes[device]) {
+        snprintf(name, sizeof name, "GPU %d", device);
+        process->lanes[device] =
+            1 + km_recording_lane(&reader->recording, km_profile_text(reader->profile, name),
+                                  process->rank, gpu_of(reader, device), (uint32_t)process->pid);
+    }
+    return process->lanes[device] - 1;
+}
+
+static void add_launch(struct reader *reader, const struct shape *shape, struct km_record *record,
+                       long long ns, long long start)
+{
+    record->device = gpu_of(reader, shape->device);
+    record->seconds = ns < 0 ? (double)NAN : 1e-9 * (double)ns;
+    km_recording_add_kernel(&reader->recording, lane_of(reader, shape->device),
+                            km_profile_add_launch(reader->profile, record), start, record->seconds);
+    reader->untimed += ns < 0;
+    reader->outcome.launches++;
 }
 
 static void take_launch(void *context, char *fields)
@@ -205,28 +304,67 @@ static void take_launch(void *context, char *fields)
         return;
     struct km_record record = shape->record;
     const long long ns = km_field_long(&fields);
-    record.seconds = ns < 0 ? (double)NAN : 1e-9 * (double)ns;
-    reader->untimed += ns < 0;
-    add_launch(reader, shape, &record);
+    add_launch(reader, shape, &record, ns, km_field_long(&fields) - reader->process.stolen_ns);
+    reader->process.unrecorded[km_field_int(&fields) == 1]--;
+}
+
+static void take_counting(void *context, char *fields)
+{
+    struct reader *reader = context;
+    reader->process.counting = km_profile_demangle(reader->profile, fields);
+}
+
+static void take_resume(void *context, char *fields)
+{
+    struct process *process = &((struct reader *)context)->process;
+    const long long start = km_field_long(&fields);
+    long long end = start;
+    while (*fields)
+        end = km_field_long(&fields);
+    process->counting = NULL;
+    process->counted_at = start - process->stolen_ns;
+    process->stolen_ns += end > start ? end - start : 0;
+}
+
+static bool is_steady(const struct times *times)
+{
+    const double mean = times->sum / times->count;
+    return mean >= least_steady_ns && sqrt(fmax(times->squares / times->count - mean * mean, 0)) <=
+                                          most_steady_deviation * mean;
+}
+
+/* A patched kernel, or one whose counting failed, has no time of its own, and takes that of its
+ * like. */
+static long long time_of(struct reader *reader, const struct shape *shape, long long round,
+                         unsigned flags)
+{
+    const struct times *times = &shape->twin->times;
+    const long long ns =
+        flags & KM_PIECE_UNLIKE ? -1 : km_rounds_time(&reader->process.rounds, round);
+    reader->estimated += flags & KM_PIECE_FAILED && times->count > 0;
+    return ns < 0 && times->count > 0 ? llround(times->sum / times->count) : ns;
 }
 
 static void take_sample(void *context, char *fields)
 {
     struct reader *reader = context;
+    struct process *process = &reader->process;
     const struct shape *shape = shape_in(reader, &fields);
     if (!shape)
         return;
     struct km_record record = shape->record;
-    struct km_metric *metrics = NULL;
-    record.warm_up = km_field_int(&fields) == 1;
-    double value;
-    for (const char *name; (name = km_field_pair(&fields, &value));)
-        *KM_APPEND(metrics, record.metric_count) =
-            (struct km_metric){km_profile_metric(reader->profile, name, strlen(name)), value};
-    record.metrics = metrics;
-    reader->untimed += !metrics;
-    add_launch(reader, shape, &record);
-    free(metrics);
+    long long ns = km_field_long(&fields);
+    const long long round = km_field_long(&fields);
+    const unsigned flags = (unsigned)km_field_int(&fields);
+    record.warm_up = flags & KM_PIECE_WARM_UP;
+    if (flags & KM_PIECE_FIRST)
+        reader->unlike |=
+            !km_rounds_join(&process->rounds, round, is_steady(&shape->twin->times), &record);
+    ns = ns < 0 ? time_of(reader, shape, round, flags) : ns;
+    add_launch(reader, shape, &record, ns, process->counted_at);
+    process->counted_at += ns;
+    process->stolen_ns -= ns;
+    reader->outcome.samples++;
 }
 
 static void take_transfer(void *context, char *fields)
@@ -234,20 +372,29 @@ static void take_transfer(void *context, char *fields)
     struct reader *reader = context;
     const int direction = km_field_int(&fields);
     const long long bytes = km_field_long(&fields);
-    const long long ns = km_field_long(&fields);
-    if (direction >= 0 && direction < KM_DIRECTIONS && bytes >= 0 && ns >= 0)
-        km_profile_add_transfer(reader->profile, (enum km_direction)direction, (double)bytes,
-                                1e-9 * (double)ns);
+    const double seconds = 1e-9 * (double)km_field_long(&fields);
+    const long long start = km_field_long(&fields) - reader->process.stolen_ns;
+    const int device = km_field_int(&fields);
+    if (direction < 0 || direction >= KM_DIRECTIONS || bytes < 0 || seconds < 0)
+        return;
+    km_profile_add_transfer(reader->profile, (enum km_direction)direction, (double)bytes, seconds);
+    if (device >= 0 && device < KM_MOST_GPUS && reader->process.gpus[device])
+        km_recording_add(
+            &reader->recording, lane_of(reader, device),
+            km_transfer_activity((enum km_direction)direction, km_field_int(&fields) == 1), start,
+            seconds);
 }
 
 static void tally(struct reader *reader)
 {
     const struct process *process = &reader->process;
     reader->outcome.processes++;
-    reader->outcome.launches += (size_t)process->launches;
     reader->outcome.cut_short += !process->ended;
-    if (process->expected > process->launches)
-        reader->unrecorded += process->expected - process->launches;
+    reader->counted_processes += process->stolen_ns != 0;
+    if (process->counting)
+        reader->outcome.died_counting = process->counting;
+    for (size_t i = 0; i < KM_COUNT(process->unrecorded); i++)
+        reader->outcome.missing += process->unrecorded[i] > 0 ? process->unrecorded[i] : 0;
     if (process->rank >= 0) {
         km_index_add(&reader->ranks, &process->rank, sizeof process->rank);
         reader->job_size = process->ranks;
@@ -256,15 +403,23 @@ static void tally(struct reader *reader)
 
 static void read_log(struct reader *reader, FILE *stream)
 {
-    static const struct km_line_kind first[] = {
-        {"launch", mark_traced},   {"shape", take_shape},   {"process", take_process},
-        {"cupti", take_cupti},     {"passes", take_passes}, {"note", take_note},
-        {"failure", take_failure}, {"end", take_end},       {0}};
-    static const struct km_line_kind second[] = {{"launch", take_launch},
-                                                 {"transfer", take_transfer},
-                                                 {"sample", take_sample},
-                                                 {"gpu", take_gpu},
-                                                 {0}};
+    static const struct km_line_kind first[] = {{"launch", note_launch},
+                                                {"sample", note_sample},
+                                                {"gap", take_gap},
+                                                {"own", take_own},
+                                                {"trouble", take_trouble},
+                                                {"shape", take_shape},
+                                                {"process", take_process},
+                                                {"cupti", take_cupti},
+                                                {"passes", take_passes},
+                                                {"note", take_note},
+                                                {"failure", take_failure},
+                                                {"end", take_end},
+                                                {0}};
+    static const struct km_line_kind second[] = {
+        {"launch", take_launch},    {"transfer", take_transfer}, {"sample", take_sample},
+        {"gpu", take_gpu},          {"replay", take_counting},   {"pass", take_counting},
+        {"prepare", take_counting}, {"resume", take_resume},     {0}};
     reader->process = (struct process){.rank = KM_UNKNOWN, .host = "", .name = ""};
     km_lines_read(stream, first, reader);
     complete_counted_shapes(&reader->process);
@@ -273,31 +428,44 @@ static void read_log(struct reader *reader, FILE *stream)
         km_lines_read(stream, second, reader);
     tally(reader);
     free(reader->process.shapes);
+    km_rounds_free(&reader->process.rounds);
 }
 
-static void note_gaps(const struct reader *reader, bool whole_job)
+static void note_gaps(const struct reader *reader, const struct km_plan *plan)
 {
     struct km_profile *profile = reader->profile;
-    if (reader->outcome.failure && reader->outcome.launches > 0)
-        km_profile_add_note(profile, "a process was not measured: %s", reader->outcome.failure);
-    if (reader->outcome.cut_short && reader->outcome.launches > 0)
-        km_profile_add_note(profile, "launches may be missing: " KM_CUT_SHORT);
+    const struct km_outcome *outcome = &reader->outcome;
+    if (outcome->failure && outcome->launches > 0)
+        km_profile_add_gap(profile, "a process was not measured in full: %s", outcome->failure);
+    if (outcome->cut_short && outcome->launches > 0)
+        km_profile_add_gap(profile, "launches may be missing: " KM_CUT_SHORT);
     if (reader->untimed)
+        km_profile_add_gap(profile, "%lld of the launches got no time, %s", reader->untimed,
+                           plan->way.tracing == KM_TRACING_NEVER
+                               ? "since this way of measuring times only those that it counts"
+                               : "for not having ended at exit or because counting failed");
+    if (outcome->missing)
+        km_profile_add_gap(profile,
+                           "the trace lacks %lld of the %lld launches; CUPTI lost them, or "
+                           "another profiler, such as torch.profiler, took them",
+                           outcome->missing, outcome->missing + (long long)outcome->launches);
+    if (km_own_rank().ranks == 0 && reader->ranks.count < (size_t)reader->job_size)
+        km_profile_add_gap(profile, "only %zu of %d ranks reported; " KM_REMOTE_RANKS,
+                           reader->ranks.count, reader->job_size);
+    if (reader->estimated)
         km_profile_add_note(profile,
-                            "%lld of the launches got no time, for not having ended at exit "
-                            "or because counting failed",
-                            reader->untimed);
-    if (reader->unrecorded)
+                            "counting failed for %lld of the launches, so each was given the "
+                            "mean time of its kernel's other launches",
+                            reader->estimated);
+    if (reader->unlike)
         km_profile_add_note(profile,
-                            "the trace lacks %lld of the launches; another profiler, "
-                            "such as torch.profiler, may have taken them",
-                            reader->unrecorded);
-    if (whole_job && reader->ranks.count < (size_t)reader->job_size)
-        km_profile_add_note(profile, "only %zu of %d ranks reported; " KM_REMOTE_RANKS,
-                            reader->ranks.count, reader->job_size);
+                            "some counts were left out, because each launch gave one group of "
+                            "counters and the launches did different work; to count them all in "
+                            "one launch, " KM_CURE_REPLAY);
 }
 
-struct km_outcome km_logs_read(const char *folder, struct km_profile *profile)
+struct km_outcome km_logs_read(const char *folder, const struct km_plan *plan,
+                               struct km_profile *profile)
 {
     struct reader reader = {profile};
     struct km_paths paths = km_folder_list(folder, KM_LOG_EXTENSION);
@@ -308,7 +476,12 @@ struct km_outcome km_logs_read(const char *folder, struct km_profile *profile)
             fclose(stream);
         }
     }
-    note_gaps(&reader, km_own_rank().ranks == 0);
+    note_gaps(&reader, plan);
+    /* Missing launches would show as idle time, and counted processes no longer share a clock. */
+    if (!profile->incomplete && !plan->start_stop &&
+        (reader.counted_processes == 0 || reader.outcome.processes == 1))
+        km_recording_finish(&reader.recording, profile);
+    km_recording_free(&reader.recording);
     km_paths_free(&paths);
     km_index_free(&reader.ranks);
     return reader.outcome;

@@ -2,40 +2,27 @@
 #pragma once
 
 #include "collector/run/plan.h"
-
-enum { KM_MOST_TRIALS = 32 };
-
-/* The rates that a calibration kernel reached, in FLOP/s, bytes/s or launches/s. */
-struct km_trials {
-    const char *name, *of;
-    int warps; /* per SM, in the sweep over occupancy */
-    double rates[KM_MOST_TRIALS];
-    size_t count;
-};
+#include "model/timings.h"
 
 /* A zeroed machine is unknown. Text is NULL where it does not apply, and lies in the arena. */
 struct km_machine {
     bool asked;          /* false in a build without kmodel-cuda */
     const char *failure; /* why there is no GPU to use */
     int driver_version;  /* 12060 for CUDA 12.6 */
+    const char *driver;  /* its library */
     struct km_device *gpus;
     size_t gpu_count;
 
-    const char *cupti, *cupti_release;
-    const char *no_cupti;  /* why none can be used */
-    const char *forbidden; /* why no tool can count */
-    const char *outdated;  /* why CUPTI cannot count, though ncu may */
-    const char *chip;      /* set if CUPTI can count */
-    int passes;
+    const char *cupti, *cupti_release; /* with no GPU, the release is "" */
+    int cupti_version;
+    const char *no_cupti; /* why none can be used */
+    const char *identity; /* text that changes with the GPUs, the driver or CUPTI */
+    const char *answer;   /* all that the helper said */
     const char *unknown_metric;
 
-    struct km_trials *ceilings, *sweep, launches;
-    size_t ceiling_count, sweep_count;
+    struct km_benchmarks benchmarks;
     struct km_arena arena;
 };
-
-/* The path of a file among kmodel's helpers, which the caller frees. */
-char *km_helper_path(const char *name);
 
 #define KM_NO_HELPERS                                                                              \
     "this kmodel was built without the CUDA toolkit; install CUDA 12.6 Update 2 or later and "     \
@@ -46,8 +33,15 @@ char *km_helper_path(const char *name);
 void km_machine_query(struct km_machine *machine);
 void km_machine_calibrate(int index, struct km_machine *machine);
 
-/* Tries the plan. `program` is the path of the program to measure, or NULL. */
-void km_machine_probe(const struct km_plan *plan, const char *program, struct km_machine *machine);
+/*
+ * Also finds a CUPTI, or tries the one that is named. Unless `afresh`, the answer may be one that
+ * is remembered since the machine started, which spares starting the driver.
+ */
+void km_machine_describe(const char *cupti, bool afresh, struct km_machine *machine);
+
+/* A metric that the user named in the plan and that the newest GPU's chip lacks, or NULL. */
+const char *km_machine_unknown_metric(struct km_machine *machine, const struct km_plan *plan,
+                                      const char *chip);
 
 /* The compute capability that all of the GPUs have, or 0. */
 int km_machine_capability(const struct km_machine *machine);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collector/run/cures.h"
 #include "collector/run/metrics.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -13,7 +14,22 @@ enum { VOLTA = 70, TURING = 75 };
 
 static const char usual_places[] = "{/opt/nvidia/nsight-compute/*,/usr/local/cuda*/bin}/ncu";
 
-static bool suits(const char *ncu, int capability, struct km_error *error)
+/* The filter by launch shape came with 2022.4. */
+static bool is_recent(const char *ncu, struct km_error *error)
+{
+    struct km_process said;
+    if (!km_process_run((const char *[]){ncu, "--version", NULL}, "", 0, &said, error))
+        return false;
+    const char *version = strstr(said.output.bytes, "Version 20");
+    const bool old = version && strverscmp(version, "Version 2022.4") < 0;
+    km_process_free(&said);
+    return !old ||
+           km_lack(error,
+                   "%s is older than Nsight Compute 2022.4; install a newer one and " KM_CURE_NCU,
+                   ncu);
+}
+
+static bool knows_gpu(const char *ncu, int capability, struct km_error *error)
 {
     struct km_process chips;
     if (capability == 0 || capability >= TURING)
@@ -22,21 +38,22 @@ static bool suits(const char *ncu, int capability, struct km_error *error)
         return false;
     const bool listed = strstr(chips.output.bytes, "gv100");
     km_process_free(&chips);
-    return listed || km_lack(error,
-                             "%s is too new for Volta; install Nsight Compute 2025.2 or "
-                             "older and name it with --ncu",
-                             ncu);
+    return listed ||
+           km_lack(
+               error,
+               "%s is too new for Volta; install Nsight Compute 2025.2 or older and " KM_CURE_NCU,
+               ncu);
 }
 
-static char *checked(char *path, int capability, struct km_error *error)
+static char *checked(char *path, int capability, bool proven, struct km_error *error)
 {
-    if (path && suits(path, capability, error))
+    if (path && knows_gpu(path, capability, error) && (proven || is_recent(path, error)))
         return path;
     free(path);
     return NULL;
 }
 
-char *km_ncu_find(const char *chosen, int capability, struct km_error *error)
+char *km_ncu_find(const char *chosen, int capability, bool proven, struct km_error *error)
 {
     struct km_error ignored;
     if (capability > 0 && capability < VOLTA) {
@@ -44,15 +61,36 @@ char *km_ncu_find(const char *chosen, int capability, struct km_error *error)
         return NULL;
     }
     if (chosen)
-        return checked(km_command_find(chosen, error), capability, error);
-    km_lack(error, "ncu is not on PATH; install Nsight Compute, or name it with --ncu");
-    char *path = checked(km_command_find("ncu", &ignored), capability, error);
+        return checked(km_command_find(chosen, error), capability, proven, error);
+    km_lack(error, "ncu is not on PATH; install Nsight Compute, or " KM_CURE_NCU);
+    char *path = checked(km_command_find("ncu", &ignored), capability, proven, error);
     glob_t others = {0};
     if (!path && glob(usual_places, GLOB_BRACE, NULL, &others) == 0)
         for (size_t i = others.gl_pathc; i-- > 0 && !path;)
-            path = checked(km_command_find(others.gl_pathv[i], &ignored), capability, error);
+            path =
+                checked(km_command_find(others.gl_pathv[i], &ignored), capability, proven, error);
     globfree(&others);
     return path;
+}
+
+/*
+ * ncu writes "f<(int)256, (bool)1>" where kmodel writes "f<256, true>". Writes an expression for
+ * both if `at` is such an argument, and returns its length.
+ */
+static size_t put_argument(FILE *stream, const char *at)
+{
+    const bool truth = km_text_starts(at, "true");
+    const size_t sign = *at == '-';
+    const size_t digits = sign + strspn(at + sign, "0123456789");
+    const size_t length = truth                         ? 4
+                          : km_text_starts(at, "false") ? 5
+                          : digits > sign               ? digits + strspn(at + digits, "ul")
+                                                        : 0;
+    if (length && digits > sign)
+        fprintf(stream, "(\\([a-z ]+\\))?%.*s[ul]*", (int)digits, at);
+    else if (length)
+        fprintf(stream, "(%.*s|\\(bool\\)%d)", (int)length, at, truth);
+    return length;
 }
 
 /* A colon would end the field of --kernel-id that holds the expression. */
@@ -65,7 +103,11 @@ static bool put_pattern(FILE *stream, const char *pattern, struct km_error *erro
                        "[0-9]",
                        pattern);
     for (const char *at = pattern + (is_regex ? strlen("regex:") : 0); *at; at++) {
-        if (*at == ':' || (!is_regex && ispunct((unsigned char)*at) && *at != '_'))
+        const size_t argument =
+            !is_regex && at > pattern && strchr("< ", at[-1]) ? put_argument(stream, at) : 0;
+        if (argument)
+            at += argument - 1;
+        else if (*at == ':' || (!is_regex && ispunct((unsigned char)*at) && *at != '_'))
             fprintf(stream, "\\x%02x", (unsigned)*at);
         else
             fputc(*at, stream);

@@ -10,11 +10,13 @@ const char *const km_waiting_kernels[] = {
     "nccl",         "nvshmem", "cross_device_reduce", "_shot_all_reduce", "multimem_all_",
     "block_stream", NULL};
 
+#define AT(member) offsetof(struct km_plan, member)
+
 static const size_t settings[] = {
-    offsetof(struct km_plan, counting),   offsetof(struct km_plan, cold),
-    offsetof(struct km_plan, start_stop), offsetof(struct km_plan, keep_images),
-    offsetof(struct km_plan, skip),       offsetof(struct km_plan, samples),
-    offsetof(struct km_plan, shapes)};
+    AT(counting),     AT(cold),        AT(start_stop),       AT(keep_images),
+    AT(skip),         AT(samples),     AT(shapes),           AT(more_shapes),
+    AT(schedule),     AT(way.tracing), AT(way.never_replay), AT(way.never_patch),
+    AT(way.no_graphs)};
 
 char *km_plan_text(const struct km_plan *plan)
 {
@@ -125,4 +127,17 @@ const char **km_plan_metrics_for(const struct km_plan *plan, int compute_capabil
             names[(*count)++] = metric->name;
     }
     return names;
+}
+
+enum km_role km_plan_role(const struct km_plan *plan, const char *name)
+{
+    for (size_t i = 0; i < plan->metric_count; i++)
+        if (strcmp(plan->metrics[i].name, name) == 0)
+            return (enum km_role)plan->metrics[i].role;
+    return KM_ROLE_OTHER;
+}
+
+bool km_role_is_check(enum km_role role)
+{
+    return role == KM_ROLE_DURATION || role == KM_ROLE_BLOCKS;
 }

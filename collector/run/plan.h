@@ -13,7 +13,7 @@
 /* Parts of the names of kernels that wait for other kernels, and so would hang if replayed. */
 extern const char *const km_waiting_kernels[]; /* ends with NULL */
 
-enum { KM_ANY_CAPABILITY = 9999 };
+enum { KM_ANY_CAPABILITY = 9999, KM_USUAL_SAMPLES = 2, KM_USUAL_SHAPES = 8, KM_MORE_SHAPES = 56 };
 
 /* What the collector must know of a metric, to schedule it and to check a sample. */
 enum km_role {
@@ -35,6 +35,36 @@ struct km_plan_metric {
 
 enum km_counting { KM_COUNT_NOTHING, KM_COUNT_OUTSIDE_JOBS, KM_COUNT_EVERYWHERE };
 
+enum km_schedule_choice { KM_SCHEDULE_AUTO, KM_SCHEDULE_SPREAD, KM_SCHEDULE_REPLAY };
+
+/* What tracing does while a launch is counted. */
+enum km_tracing { KM_TRACING_PAUSED, KM_TRACING_ALWAYS, KM_TRACING_NEVER };
+
+/* The parts of CUPTI that a way of measuring does without. */
+struct km_way_settings {
+    int tracing; /* an enum km_tracing */
+    int never_replay, never_patch, no_graphs;
+};
+
+/* Why a process stopped counting. */
+enum km_trouble {
+    KM_TROUBLE_NONE,
+    KM_TROUBLE_WRONG,   /* another way may work */
+    KM_TROUBLE_REFUSED, /* no way of CUPTI's will */
+    KM_TROUBLE_BUSY,    /* nor will any now, but that may pass */
+};
+
+/* What a "sample" line says of its launch's part in a round. */
+enum km_piece {
+    KM_PIECE_FIRST = 1,
+    KM_PIECE_LAST = 2,
+    KM_PIECE_WARM_UP = 4,
+    KM_PIECE_REPEAT = 8,  /* an earlier round had the same arguments */
+    KM_PIECE_UNLIKE = 16, /* its arguments or its time are not those of the first */
+    KM_PIECE_TENSOR = 32, /* some of the tensor paths */
+    KM_PIECE_FAILED = 64,
+};
+
 /* A zeroed plan is empty. Text is borrowed, or lies in the arena. */
 struct km_plan {
     int counting; /* an enum km_counting */
@@ -42,6 +72,9 @@ struct km_plan {
     int start_stop;
     int keep_images;
     int skip, samples, shapes;
+    int more_shapes; /* for those that are far larger, or frequent */
+    int schedule;    /* an enum km_schedule_choice */
+    struct km_way_settings way;
     const char *cupti;    /* for a process that has loaded none; may be NULL */
     const char *range;    /* a pattern: count only inside these NVTX ranges; may be NULL */
     const char **kernels; /* patterns: count only these */
@@ -64,3 +97,8 @@ void km_plan_free(struct km_plan *plan);
  * For 0, an unknown GPU, they are those of every GPU from Ampere on.
  */
 const char **km_plan_metrics_for(const struct km_plan *plan, int compute_capability, size_t *count);
+
+enum km_role km_plan_role(const struct km_plan *plan, const char *name);
+
+/* Whether every pass that can have such a metric is given it, to check the launch by. */
+bool km_role_is_check(enum km_role role);

@@ -15,4 +15,4 @@ bool km_is_launcher(const char *program);
 #define KM_REMOTE_RANKS                                                                            \
     "ranks on other machines need a shared folder and kmodel's variables, so put kmodel after "    \
     "the "                                                                                         \
-    "launcher: mpirun kmodel roofline --measure PROGRAM"
+    "launcher, as in mpirun kmodel ... PROGRAM"

@@ -19,14 +19,18 @@ static void take_sample(void *context, char *fields)
     take_launch(watch, fields);
 }
 
-/* A "resume" line has no kernel. */
 static void take_replay(void *context, char *fields)
 {
     struct km_watch *watch = context;
-    const char *kernel = km_field_text(&fields);
     free(watch->current->replaying);
-    watch->current->replaying = *kernel ? km_format("%s", kernel) : NULL;
+    watch->current->replaying = fields ? km_format("%s", fields) : NULL;
     watch->current->replay_start = watch->now;
+}
+
+static void take_resume(void *context, char *fields)
+{
+    km_field_text(&fields);
+    take_replay(context, NULL);
 }
 
 void km_watch_update(struct km_watch *watch, double now)
@@ -34,7 +38,9 @@ void km_watch_update(struct km_watch *watch, double now)
     static const struct km_line_kind kinds[] = {{"launch", take_launch},
                                                 {"sample", take_sample},
                                                 {"replay", take_replay},
-                                                {"resume", take_replay},
+                                                {"pass", take_replay},
+                                                {"prepare", take_replay},
+                                                {"resume", take_resume},
                                                 {0}};
     struct km_paths paths = km_folder_list(watch->folder, KM_LOG_EXTENSION);
     watch->now = now;

@@ -23,7 +23,7 @@ struct km_watch {
 /* Reads what has been added. `now` is in seconds from any start. */
 void km_watch_update(struct km_watch *watch, double now);
 
-/* A kernel that has been under replay for more than `seconds`, or NULL. */
+/* A kernel that has been being counted for more than `seconds`, or NULL. */
 const char *km_watch_stuck(const struct km_watch *watch, double seconds);
 
 void km_watch_free(struct km_watch *watch);

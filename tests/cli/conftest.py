@@ -6,6 +6,7 @@ from standin import machine
 def scratch_folder(tmp_path, monkeypatch):
     """Every test starts in an empty folder of its own."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path.with_name(f"cache-{tmp_path.name}")))
 
 
 @pytest.fixture(autouse=True)

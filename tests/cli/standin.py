@@ -1,5 +1,6 @@
 """Running kmodel over the stand-in GPU of tests/standin, an H100 unless told otherwise."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -19,12 +20,19 @@ SAXPY = "launch:_Z5saxpyifPKfPf:{}:262144:1:12"
 SMALL = "launch:small:{}:64:100:4"
 
 
-def machine(**settings):
-    """The environment for a stand-in machine, as in machine(gpu="t4", refusal=35)."""
+def machine(own_memory=False, **settings):
+    """The environment for a stand-in machine, as in machine(gpu="t4", refusal=35).
+
+    Tests of one machine share what kmodel remembers of it, unless a run may change that.
+    """
     if not PROGRAM.exists():
         missing("the CUDA toolkit")
     named = {f"STANDIN_{name.upper()}": str(value) for name, value in settings.items()}
-    return {"LD_LIBRARY_PATH": str(FOLDER), "TMPDIR": str(Path.cwd()), **named}
+    shared = not own_memory and not any("faults" in name for name in settings)
+    digest = hashlib.sha256(repr(sorted(named.items())).encode()).hexdigest()[:12]
+    cache = Path.cwd().parent / (f"cache-{digest}" if shared else f"cache-{Path.cwd().name}")
+    places = {"LD_LIBRARY_PATH": FOLDER, "TMPDIR": Path.cwd(), "XDG_CACHE_HOME": cache}
+    return {**{name: str(path) for name, path in places.items()}, **named}
 
 
 def need_nvtx():

@@ -158,16 +158,27 @@ def test_the_known_answer_kernels_do_what_their_answers_say(architecture):
     assert count(kernels["known_mma"], "HMMA.16816.F32") == 1
 
 
-def test_the_cache_sweep_is_valid_ptx_that_only_reads():
+def compiled(helper, kernel):
+    """The machine code of the PTX that a helper holds."""
     machine()
-    source = (ROOT / "collector/inject/sweep.c").read_text()
-    Path("sweep.ptx").write_text("\n".join(re.findall(r'"(.*)\\n"', source)))
+    pattern = rb"\.version[^\0]*" + kernel + rb"[^\0]*"
+    Path("held.ptx").write_bytes(re.search(pattern, (HELPERS / helper).read_bytes())[0])
     cache = (BUILD / "CMakeCache.txt").read_text()
     nvcc = Path(re.search(r"CUDAToolkit_NVCC_EXECUTABLE:\w+=(.*)", cache)[1])
-    subprocess.run([nvcc.with_name("ptxas"), "-arch=sm_90", "sweep.ptx", "-o", "cubin"], check=True)
+    subprocess.run([nvcc.with_name("ptxas"), "-arch=sm_90", "held.ptx", "-o", "cubin"], check=True)
     disassembler = located("KMODEL_CUOBJDUMP").with_name("nvdisasm")
-    code = subprocess.check_output([disassembler, "cubin"], text=True)
+    return subprocess.check_output([disassembler, "cubin"], text=True)
+
+
+def test_the_cache_sweep_is_valid_ptx_that_only_reads():
+    code = compiled("libkmodel-inject.so", b"kmodel_sweep")
     assert (code.count("LDG.E.128"), code.count("STG")) == (1, 0)
+
+
+def test_the_self_check_has_one_fma_in_its_loop_and_copies_16_bytes():
+    code = compiled("kmodel-cuda", b"kmodel_add")
+    assert re.findall(r"\bF(?:FMA|ADD|MUL)\b", code) == ["FFMA"]
+    assert (code.count("LDG.E.128"), code.count("STG.E.128")) == (1, 1)
 
 
 def test_gsl_and_nvidias_libraries_never_meet():

@@ -23,6 +23,7 @@ answers)
         launch:known_copy:3:${{BLOCKS:-262144}}:0:32 ;;
 cost) exec {PROGRAM} "launch:workload:$(($2 > 10000 ? 10000 : $2)):1024:1:8" ;;
 features) exec {PROGRAM} threads:worker:3:8:1:4 cluster:paired:9:8:1:4 sync ${{2:+_exit:0}} ;;
+harm) exec {PROGRAM} stream hold:host flag launch:harmless:9:8:1:4 ;;
 esac""",
     )
     env["NCU"] = script(
@@ -48,7 +49,7 @@ def test_every_step_runs_and_leaves_its_recordings():
     output, failed = run_suite()
     # What measuring costs over the stand-in means nothing.
     assert [line for line in failed if ", at most " not in line] == []
-    assert output.count(", at most ") == 5
+    assert output.count(", at most ") == 6
     assert "note launches: 10000 launches" in output
     assert "skip torch" in output
     with tarfile.open("out/recordings.tar.gz") as archive:

@@ -36,7 +36,7 @@ def start_on_terminal():
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), other_end)
     process = start(*WAITING[:-1], "nap:240000", preexec_fn=take_terminal, **streams)
     os.close(other_end)
-    read_until(terminal, b"50 launches, 2 counted")
+    read_until(terminal, b"50 launches, 3 counted")
     return terminal, process
 
 

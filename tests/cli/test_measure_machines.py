@@ -83,26 +83,24 @@ def test_forbidden_counters_leave_time_and_occupancy(settings, reason):
     assert reason in Run(options=["--backend", "cupti"], status=3, **settings).said
 
 
-def test_volta_goes_through_an_ncu_that_still_knows_it():
-    run = Run(options=["--ncu", fake_ncu()], gpu="v100", cupti=24)
-    assert "counting with Nsight Compute: CUPTI counts only on GPUs from Turing on" in run.said
+def test_ncu_gets_voltas_metrics_and_its_report_is_read():
+    run = Run(options=["--backend", "ncu", "--ncu", fake_ncu()], gpu="v100", cupti=24)
     assert run.document["sources"][0]["settings"]["backend"] == "Nsight Compute"
     assert run.document["sources"][0]["cache"] == "warm"
     assert run.kernels[0]["flops"]["fp32"] > 0
     assert "sm__ops_path_tensor_src_fp16_dst_fp32.sum," in Path("arguments").read_text()
 
+
+def test_an_ncu_that_is_too_new_or_too_old_is_not_used():
     run = Run(SMALL.format(2), options=["--ncu", fake_ncu("tu104")], gpu="v100", cupti=24)
     assert "timing only" in run.said
     assert "2025.2 or older" in run.said
+    old = script("old", "echo Version 2022.3.0.0")
+    assert "2022.4" in Run(options=["--backend", "ncu", "--ncu", old], status=3).said
 
 
-def test_a_gpu_newer_than_cupti_goes_through_ncu():
-    said = Run(options=["--ncu", fake_ncu()], future=1).said
-    assert "with Nsight Compute: this CUPTI is older than the GPU" in said
-
-
-def test_cold_caches_prefer_ncu_and_extra_words_reach_it():
-    assert "with Nsight Compute" in Run(options=["--ncu", fake_ncu(), "--cache", "cold"]).said
+def test_cold_caches_and_extra_words_reach_ncu():
+    Run(options=["--backend", "ncu", "--ncu", fake_ncu(), "--cache", "cold"])
     assert "--cache-control\nall\n" in Path("arguments").read_text()
     options = ["--backend", "ncu", "--ncu", fake_ncu(), "--ncu-arg=--section", "--ncu-arg", "A b"]
     Run("sync", options=[*options, "--keep", "100%h"])
@@ -151,6 +149,13 @@ def test_the_kernel_filter_means_to_ncu_what_it_means_to_kmodel():
     assert invocations == "1|2"
 
 
+def test_template_arguments_match_as_ncu_spells_them():
+    words = ncu_words("--kernel", "f<256, -4ul, true>")
+    expression = words[words.index("--kernel-id") + 1].split(":")[3]
+    names = ["f<(int)256, (unsigned long)-4, (bool)1>", "f<256, -4ul, true>", "f<256, -4, (bool)0>"]
+    assert [name for name in names if re.search(expression, name)] == names[:2]
+
+
 @pytest.mark.parametrize(("gpu", "chip"), [("t4", "tu104"), ("h100", "gh100")])
 def test_real_ncu_knows_every_metric(gpu, chip):
     words = ncu_words(gpu=gpu)
@@ -172,6 +177,7 @@ def test_real_ncu_knows_every_metric(gpu, chip):
         (["--measure", "here"], "write ./here"),
         (["--cupti", "absent", "--measure", "true"], "--cupti: absent: No such file"),
         (["--no-replay", "regex:(", "--measure", "true"], "--no-replay:"),
+        (["--way", "best", "--measure", "true"], "not one of full,"),
         (["--ncu-arg", "x", "--measure", "true"], "add --backend ncu"),
         (["--backend", "time", "--cache", "cold", "--measure", "true"], "needs counters"),
     ],
@@ -202,7 +208,7 @@ def test_doctor_says_what_is_lost_and_who_can_mend_it():
         "gnuplot",
     ]
     assert "NVreg_RestrictProfilingToAdminUsers=0" in found["counters"]["found"]
-    assert found["counters"]["who"] == "an administrator"
+    assert found["counters"]["who"] == "you or an administrator"
     assert "charts" in found["gnuplot"]["lost"]
     assert "would be timing only" in kmodel("doctor", env=env).stdout
     assert checks(env=machine(gpus=0), status=3)["GPU"]["state"] == "missing"
@@ -215,8 +221,9 @@ def test_cupti_counts_from_a_folder_that_the_loader_does_not_know():
     helper = BUILD / "lib" / "kmodel" / "kmodel-cuda"
     headers = subprocess.check_output(["readelf", "-l", helper], text=True)
     loader = re.search(r"interpreter: (.*)]", headers)[1]
-    plan = "settings\t1\n" + "".join(
-        f"metric\t0\t9999\t0\t0\t{name}.sum\n" for name in ("dram__bytes", "sm__ctas_launched")
+    plan = f"cupti\t{CUPTI}\n" + "".join(
+        f"metric\t0\t9999\t1\t0\t{name}.sum\n" for name in ("dram__bytes", "no__such")
     )
-    command = [loader, "--inhibit-cache", helper, "probe"]
-    assert "passes\tGH100\t1" in subprocess.check_output(command, input=plan, env=env, text=True)
+    command = [loader, "--inhibit-cache", helper, "metrics", "GH100", "90"]
+    said = subprocess.check_output(command, input=plan, env=env, text=True)
+    assert said == "unknown\tno__such.sum\n"

@@ -32,14 +32,14 @@ def test_the_kernels_of_a_graph_get_their_own_counts():
 
 
 def test_a_graph_of_kernels_that_were_counted_before_is_not_replayed():
-    run = Run("launch:first:2:64:3:0", "cluster:second:2:64:5:0", *GRAPH, "graph:10")
-    assert (run["first"]["launches"], run.counted("first"), run.counted("second")) == (12, 2, 2)
+    run = Run("launch:first:3:64:3:0", "cluster:second:3:64:5:0", *GRAPH, "graph:10")
+    assert (run["first"]["launches"], run.counted("first"), run.counted("second")) == (13, 2, 2)
 
 
 @pytest.mark.parametrize(
     ("steps", "settings"),
     [
-        (GRAPH, {"branches": 1}),
+        (GRAPH, {"late_faults": "branches"}),
         ((*GRAPH, "capture", "launch:first:2:64:9:0", "update"), {}),
         (("capture", "launch:first:1:8:1:1", "launch:ncclKernel:1:8:1:1", "end"), {}),
     ],
@@ -49,6 +49,11 @@ def test_a_graph_that_cannot_be_paired_or_replayed_is_only_timed(steps, settings
     assert sum(kernel["launches"] for kernel in run.kernels) == 10
     assert run.counted("first") == 0
     assert "graph was only timed" in run.said
+
+
+def test_a_graph_with_clusters_is_only_timed_on_an_old_driver():
+    run = Run(*GRAPH, "graph:10", options=["--way", "no-pause"], driver=12080, cupti=26)
+    assert (run["second"]["launches"], run.counted("second")) == (10, 0)
 
 
 def test_threads_keep_out_of_each_others_samples():
@@ -119,7 +124,9 @@ def test_children_are_kept_apart():
 
 def test_processes_take_turns_at_the_counters():
     three = script("three", '"$@" & "$@" & "$@"; wait')
-    run = Run(SMALL.format(300), before=[three], options=["--samples", "200"])
+    run = Run(
+        SMALL.format(300), before=[three], options=["--samples", "200", "--schedule", "replay"]
+    )
     assert run.counted("small") == 600
 
 
@@ -173,7 +180,7 @@ def test_running_out_of_memory_under_replay_is_named():
 
 
 def test_counters_that_fail_midway_leave_the_times():
-    run = Run(SMALL.format(10), start_error=26)
+    run = Run(SMALL.format(10), late_faults="busy")
     assert run["small"]["seconds"]["total"] > 0
     assert (run["small"]["launches"], run.counted("small")) == (10, 0)
     assert "dcgmi profile --pause" in run.said

@@ -1,10 +1,11 @@
-/* The host side of counting, against the real CUPTI at KMODEL_CUPTI_LIBRARY. It needs no GPU. */
+/* The host side of counting, against the toolkit's CUPTI or KMODEL_CUPTI. It needs no GPU. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/cuda/schedule.h"
+#include "collector/cuda/spread.h"
+#include "collector/run/known.h"
 #include "collector/run/metrics.h"
 #include "tests/unit/check.h"
 
@@ -26,12 +27,18 @@ static const struct chip {
 
 static struct km_plan plan;
 
+static const char *library(void)
+{
+    const char *other = getenv("KMODEL_CUPTI");
+    return other ? other : KMODEL_CUPTI_LIBRARY;
+}
+
 static int load(void **state)
 {
     (void)state;
     struct km_error error;
     km_plan_add_roofline_metrics(&plan);
-    return !km_cupti_bind(dlopen(KMODEL_CUPTI_LIBRARY, RTLD_LAZY), &error);
+    return !km_cupti_bind(dlopen(library(), RTLD_LAZY), &error);
 }
 
 static bool is_known(const struct chip *chip)
@@ -48,11 +55,11 @@ static struct km_schedule built(const struct km_plan *of, const char *chip, int 
     return schedule;
 }
 
-/* GTX 16 chips are Turing without tensor cores. */
+/* GTX 16 chips are Turing without tensor cores. CUPTI forgets Volta after 13.0. */
 TEST(every_chip_has_its_metrics_in_few_passes)
 {
-    for (const struct chip *chip = chips; chip < chips + KM_COUNT(chips) && is_known(chip);
-         chip++) {
+    for (const struct chip *chip = chips + (km_cupti.version >= 130100);
+         chip < chips + KM_COUNT(chips) && is_known(chip); chip++) {
         size_t count;
         const char **names = km_plan_metrics_for(&plan, chip->capability, &count);
         struct km_schedule schedule = built(&plan, chip->name, chip->capability);
@@ -73,8 +80,7 @@ static void require_dense_paths(const struct km_schedule *schedule, const char *
     CUpti_Profiler_Host_GetBaseMetrics_Params all = {
         CUpti_Profiler_Host_GetBaseMetrics_Params_STRUCT_SIZE, .pHostObject = schedule->host};
     __typeof__(cuptiProfilerHostGetBaseMetrics) *list;
-    *(void **)&list =
-        dlsym(dlopen(KMODEL_CUPTI_LIBRARY, RTLD_LAZY), "cuptiProfilerHostGetBaseMetrics");
+    *(void **)&list = dlsym(dlopen(library(), RTLD_LAZY), "cuptiProfilerHostGetBaseMetrics");
     assert_int_equal(list(&all), CUPTI_SUCCESS);
     for (size_t i = 0; i < all.numMetrics; i++) {
         char name[256];
@@ -98,20 +104,34 @@ TEST(every_dense_tensor_path_is_counted)
     }
 }
 
-TEST(a_cold_sample_has_time_and_dram_in_one_pass)
+/* On GA100 the L2's counter alone takes two passes. */
+TEST(a_spread_has_every_metric_in_groups_of_one_pass)
 {
-    struct km_plan cold = plan;
-    cold.cold = true;
     for (const struct chip *chip = chips + 1; chip < chips + KM_COUNT(chips) && is_known(chip);
          chip++) {
-        if (chip->capability == chip[-1].capability || chip->name[4] == 'B')
+        if (chip->capability == chip[-1].capability)
             continue;
-        struct km_schedule schedule = built(&cold, chip->name, chip->capability);
-        assert_int_equal(schedule.passes, 1);
-        assert_true(km_schedule_find(&schedule, "gpu__time_duration.sum") >= 0);
-        assert_true(km_schedule_find(&schedule, "sm__ctas_launched.sum") >= 0);
-        assert_true(km_schedule_find(&schedule, "dram__bytes.sum") >= 0);
-        km_schedule_free(&schedule);
+        struct km_schedule whole = built(&plan, chip->name, chip->capability);
+        struct km_spread spread = {&(struct km_chip){chip->name, chip->capability}, &whole};
+        const struct km_schedule *first = km_spread_group(&spread, 0);
+        assert_true(km_schedule_find(first, "gpu__time_duration.sum") >= 0);
+        assert_true(km_schedule_find(first, "sm__ctas_launched.sum") >= 0);
+        for (size_t i = 0; i < whole.count; i++) {
+            bool found = false;
+            for (size_t group = 0; group < spread.count; group++)
+                found |= km_schedule_find(km_spread_group(&spread, group), whole.names[i]) >= 0;
+            if (!found && !(chip->capability == 80 && strstr(whole.names[i], "lts2xbar")))
+                fail_msg("%s: no group has %s", chip->name, whole.names[i]);
+        }
+        size_t without_tensor = 0;
+        for (size_t group = 0; group < spread.count; group++) {
+            assert_int_equal(km_spread_group(&spread, group)->passes, 1);
+            without_tensor += km_spread_role(&spread, group) != KM_ROLE_TENSOR;
+        }
+        /* The self-check launches a kernel six times, and the first launch is only watched. */
+        assert_true(without_tensor < KM_KNOWN_LAUNCHES);
+        km_spread_free(&spread);
+        km_schedule_free(&whole);
     }
 }
 
@@ -125,9 +145,9 @@ TEST(a_metric_that_the_chip_lacks_takes_no_other_with_it)
     km_plan_add_metric(&mixed, "pcie__write_bytes.sum", false);
     km_plan_add_metric(&mixed, "sm__inst_executed.sum", false);
     struct km_schedule schedule = built(&mixed, "GH100", 90);
-    assert_true(schedule.count == 2);
+    assert_int_equal(km_schedule_find(&schedule, "no__such_metric.sum"), -1);
     assert_int_equal(km_schedule_find(&schedule, "dram__bytes_read.sum"), 0);
-    assert_int_equal(km_schedule_find(&schedule, "sm__inst_executed.sum"), 1);
+    assert_int_equal(km_schedule_find(&schedule, "sm__inst_executed.sum"), schedule.count - 1);
     km_schedule_free(&schedule);
     km_plan_free(&mixed);
 }
@@ -193,7 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_chip_has_its_metrics_in_few_passes),
         cmocka_unit_test(every_dense_tensor_path_is_counted),
-        cmocka_unit_test(a_cold_sample_has_time_and_dram_in_one_pass),
+        cmocka_unit_test(a_spread_has_every_metric_in_groups_of_one_pass),
         cmocka_unit_test(a_metric_that_the_chip_lacks_takes_no_other_with_it),
         cmocka_unit_test(an_unknown_chip_is_named),
         cmocka_unit_test(a_recorded_image_evaluates)};

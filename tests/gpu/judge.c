@@ -92,7 +92,7 @@ static const struct km_result *twin_of(const struct km_result *kernel,
     return NULL;
 }
 
-/* A cold run through CUPTI has no FLOPs, so they are compared only where both sides have them. */
+/* One way of measuring has no FLOPs, so they are compared only where both sides have them. */
 static bool check_kernel(const struct km_result *kernel, const struct km_result *reference,
                          double l2_bytes)
 {

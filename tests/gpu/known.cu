@@ -2,17 +2,23 @@
 //   known answers FILE    runs them, and lists what each should count in FILE
 //   known cost LAUNCHES [GIB]    small launches of 20 kernels, with that much memory allocated
 //   known features [_exit]    graphs, clusters, cooperative launches, threads, a held stream
+//   known harm kernel|host|mapped|fork|leave    what counting could hang or spoil
 #include <atomic>
 #include <cooperative_groups.h>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <pthread.h>
+#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 #include <utility>
 #include <vector>
 
 constexpr int THREADS = 256, BLOCKS = 1024, LOOPS = 4096, REPEATS = 3;
+
+// Enough for a sample that takes one pass from each launch.
+constexpr int ANSWER_REPEATS = 12;
 
 static void check(cudaError_t result)
 {
@@ -107,6 +113,19 @@ extern "C" __global__ void known_cooperative(int *counts)
     counts[thread_index()]++;
 }
 
+extern "C" __global__ void known_await(volatile int *flag, int *counts)
+{
+    while (!*flag)
+        continue;
+    *flag = 0;
+    counts[0]++;
+}
+
+extern "C" __global__ void known_raise(volatile int *flag)
+{
+    *flag = 1;
+}
+
 template <int N> __global__ void workload(float *data)
 {
     data[thread_index()] = data[thread_index()] * N + 1;
@@ -133,7 +152,7 @@ static void require_counts(const int *counts, int threads, int expected)
     std::vector<int> copy(threads);
     check(cudaGetLastError());
     check(cudaDeviceSynchronize());
-    check(cudaMemcpy(copy.data(), counts, threads * sizeof(int), cudaMemcpyDeviceToHost));
+    check(cudaMemcpy(copy.data(), counts, threads * sizeof(int), cudaMemcpyDefault));
     for (int i = 0; i < threads; i++) {
         if (copy[i] != expected) {
             fprintf(stderr, "known: element %d is %d, not %d\n", i, copy[i], expected);
@@ -164,7 +183,7 @@ static void run_answers(const char *path)
     const bool has_mma = attribute(cudaDevAttrComputeCapabilityMajor) >= 8;
     float4 *from = zeroed<float4>(bytes), *to = zeroed<float4>(bytes);
     int *counts = zeroed<int>(BLOCKS * THREADS * sizeof(int));
-    for (int i = 0; i < REPEATS; i++) {
+    for (int i = 0; i < ANSWER_REPEATS; i++) {
         known_nothing<<<1, 32>>>();
         known_fp32<<<BLOCKS, THREADS>>>(&to->x, 0.5f, LOOPS);
         known_fp64<<<BLOCKS, THREADS>>>(reinterpret_cast<double *>(to), 0.5, LOOPS);
@@ -176,7 +195,7 @@ static void run_answers(const char *path)
         known_cached<<<BLOCKS, THREADS>>>(reinterpret_cast<int *>(from), LOOPS / 4);
         known_increment<<<BLOCKS, THREADS>>>(counts);
     }
-    require_counts(counts, BLOCKS * THREADS, REPEATS);
+    require_counts(counts, BLOCKS * THREADS, ANSWER_REPEATS);
     FILE *file = fopen(path, "w");
     if (!file)
         check(cudaErrorFileNotFound);
@@ -264,6 +283,61 @@ static void run_features()
     second.join();
 }
 
+// A kernel waits for one in another stream, or for the host. Loading a kernel may synchronise.
+static void run_waits(bool for_host)
+{
+    cudaStream_t streams[2];
+    cudaFuncAttributes loaded;
+    int *counts = zeroed<int>(sizeof(int)), *flag = zeroed<int>(sizeof(int));
+    for (cudaStream_t &stream : streams)
+        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    if (for_host) {
+        check(cudaMallocHost(&flag, sizeof *flag));
+        *flag = 0;
+    }
+    check(cudaFuncGetAttributes(&loaded, known_raise));
+    for (int i = 0; i < ANSWER_REPEATS; i++) {
+        check(cudaDeviceSynchronize());
+        known_await<<<1, 1, 0, streams[0]>>>(flag, counts);
+        if (for_host)
+            *static_cast<volatile int *>(flag) = 1;
+        else
+            known_raise<<<1, 1, 0, streams[1]>>>(flag);
+    }
+    require_counts(counts, 1, ANSWER_REPEATS);
+}
+
+static void keep_forking(std::atomic<bool> *done)
+{
+    while (!*done) {
+        if (fork() == 0)
+            _exit(0);
+        wait(nullptr);
+    }
+}
+
+static void run_harm(const char *which)
+{
+    if (strcmp(which, "kernel") == 0 || strcmp(which, "host") == 0)
+        return run_waits(*which == 'h');
+    int *counts = zeroed<int>(THREADS * sizeof(int));
+    if (strcmp(which, "mapped") == 0) {
+        check(cudaMallocHost(&counts, THREADS * sizeof(int)));
+        memset(counts, 0, THREADS * sizeof(int));
+    }
+    std::atomic<bool> done(strcmp(which, "fork") != 0);
+    std::thread forker(keep_forking, &done);
+    for (int i = 0; i < ANSWER_REPEATS; i++)
+        known_increment<<<1, THREADS>>>(counts);
+    done = true;
+    forker.join();
+    require_counts(counts, THREADS, ANSWER_REPEATS);
+    if (strcmp(which, "leave") == 0) { // The driver's own threads go with its context.
+        check(cudaDeviceReset());
+        pthread_exit(nullptr);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "answers") == 0) {
@@ -275,8 +349,11 @@ int main(int argc, char **argv)
         run_features();
         if (argc > 2)
             _exit(0);
+    } else if (argc == 3 && strcmp(argv[1], "harm") == 0) {
+        run_harm(argv[2]);
     } else {
-        fprintf(stderr, "usage: known answers FILE | cost LAUNCHES [GIB] | features [_exit]\n");
+        fprintf(stderr,
+                "usage: known answers FILE | cost LAUNCHES [GIB] | features [_exit] | harm CASE\n");
         return 2;
     }
     return 0;

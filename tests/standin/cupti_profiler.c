@@ -6,10 +6,12 @@
 #include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "support/memory.h"
@@ -20,7 +22,7 @@
                         pParams->structSize <= type##_STRUCT_SIZE && !pParams->pPriv,              \
                     "a parameter struct has a known size")
 
-enum { MARK = 0x5a, AVAILABILITY_BYTES = 16 };
+enum { MARK = 0x5a, AVAILABILITY_BYTES = 16, COUNTING_NS = 1000000000 };
 enum stage { DISABLED, ENABLED, CONFIGURED, STARTED, STOPPED, DECODED };
 
 struct image {
@@ -42,7 +44,7 @@ static struct {
     struct image *image;
     size_t passes, dropped;
     int lock;
-    bool out_of_memory;
+    bool out_of_memory, patches;
 } session;
 
 /* The processes that share a TMPDIR share a GPU. Gives a descriptor to close, or -1 if it is busy.
@@ -67,7 +69,32 @@ static void advance(const void *object, enum stage from, enum stage to)
 void standin_require_turn(void)
 {
     standin_require(stage == DISABLED || pthread_equal(session.thread, pthread_self()),
-                    "no other thread moves memory that replay saves and restores");
+                    "no other thread moves memory or flushes while the counters are held");
+}
+
+/*
+ * The faults "hang" and "crash" meet any counted launch, and "patch-abort" a patched one. With
+ * "no-restore" every pass of a replay leaves its writes.
+ */
+static void misbehave(const struct standin_kernel *kernel)
+{
+    while (standin_fault("hang"))
+        pause();
+    if (standin_fault("crash") || (session.patches && standin_fault("patch-abort"))) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        signal(SIGSEGV, SIG_DFL);
+        raise(SIGSEGV);
+    }
+    if (standin_fault("no-restore") && kernel->counter)
+        *kernel->counter += (int)session.passes - 1;
+}
+
+/* These faults lose the range: always, in a process that traces, or in a graph. */
+static bool loses_range(const struct standin_kernel *kernel)
+{
+    return standin_fault("no-ranges") ||
+           (standin_fault("trace-conflict") && standin_has_traced()) ||
+           (standin_fault("graphs") && kernel->in_graph);
 }
 
 /* STANDIN_REPLAY_MIB is the memory that replay can save; a kernel needs what it moves. */
@@ -78,27 +105,42 @@ bool standin_replay(CUcontext context, const struct standin_kernel *kernel, CUre
     standin_require(stage == STARTED && context == session.context &&
                         pthread_equal(session.thread, pthread_self()),
                     "nothing else is launched while the counters are held");
-    standin_require(!standin_is_tracing_kernels() || getenv("KMODEL_TRACING"),
-                    "a replayed kernel is not traced");
     standin_require(!strstr(kernel->function->name, "nccl"), "a collective is never replayed");
     standin_require_quiet();
     usleep(1000); /* time for other threads to break a rule */
-    if (kernel->bytes * standin_threads(kernel) >
-        0x1p20 * standin_setting("STANDIN_REPLAY_MIB", 1 << 20)) {
+    standin_require(session.passes == 1 ||
+                        (!standin_is_sharing() && standin_allocated() < 4ULL << 30) ||
+                        getenv("STANDIN_RECKLESS"),
+                    "no replay restores memory that is shared or large");
+    standin_require(!session.patches || !standin_setting("STANDIN_WATCHDOG", 0) ||
+                        standin_nanoseconds(context, kernel) < 100000000,
+                    "a patched kernel does not trip the watchdog");
+    misbehave(kernel);
+    standin_advance(COUNTING_NS);
+    if (loses_range(kernel))
+        return true;
+    if (session.passes > 1 && kernel->bytes * standin_threads(kernel) >
+                                  0x1p20 * standin_setting("STANDIN_REPLAY_MIB", 1 << 20)) {
         session.out_of_memory = true;
         *result = CUDA_ERROR_OUT_OF_MEMORY;
     } else if (session.image->count == session.image->capacity) {
         session.dropped++;
     } else {
         session.image->ranges[session.image->count++] =
-            (struct range){context, *kernel, context->swept && session.passes == 1};
+            (struct range){context, *kernel, context->swept || session.passes > 1};
     }
     return true;
+}
+
+static void check_child(void)
+{
+    standin_require(stage == DISABLED, "no process forks while the counters are held");
 }
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams)
 {
     REQUIRE_SIZE(CUpti_Profiler_Initialize_Params);
+    pthread_atfork(NULL, NULL, check_child);
     initialized = true;
     return CUPTI_SUCCESS;
 }
@@ -142,8 +184,9 @@ cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailability_Params
 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *pParams)
 {
-    standin_require(pParams->pCounterAvailabilityImage &&
-                        pParams->pCounterAvailabilityImage[AVAILABILITY_BYTES - 1] == MARK,
+    standin_require(!initialized ||
+                        (pParams->pCounterAvailabilityImage &&
+                         pParams->pCounterAvailabilityImage[AVAILABILITY_BYTES - 1] == MARK),
                     "the host is given the availability image");
     __typeof__(cuptiProfilerHostInitialize) *real;
     *(void **)&real = dlsym(RTLD_NEXT, "cuptiProfilerHostInitialize");
@@ -179,9 +222,11 @@ CUptiResult
 cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterDataSize_Params *pParams)
 {
     advance(pParams->pRangeProfilerObject, ENABLED, ENABLED);
-    standin_require(pParams->numMetrics > 1 &&
+    standin_require(pParams->numMetrics > 0 &&
                         pParams->maxNumRangeTreeNodes >= pParams->maxNumOfRanges,
                     "an image has counters, and a node for each range");
+    for (size_t i = 0; i < pParams->numMetrics; i++)
+        session.patches |= strstr(pParams->pMetricNames[i], "smsp__sass_") != NULL;
     pParams->counterDataSize =
         sizeof(struct image) + pParams->maxNumOfRanges * sizeof(struct range);
     return CUPTI_SUCCESS;
@@ -217,10 +262,10 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params *pP
     return CUPTI_SUCCESS;
 }
 
-/* STANDIN_START_ERROR is an error that only a program meets, not kmodel's trial before it. */
+/* With the fault "busy", another tool has taken the counters meanwhile. */
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *pParams)
 {
-    const CUptiResult result = (CUptiResult)standin_setting("STANDIN_START_ERROR", CUPTI_SUCCESS);
+    const CUptiResult result = standin_fault("busy") ? CUPTI_ERROR_HARDWARE_BUSY : CUPTI_SUCCESS;
     advance(pParams->pRangeProfilerObject, CONFIGURED,
             result == CUPTI_SUCCESS ? STARTED : CONFIGURED);
     return result;
@@ -250,8 +295,9 @@ cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Para
 }
 
 /*
- * Data that fits the L2 cache stays there unless that was swept. STANDIN_FOREIGN_BLOCKS adds the
- * blocks of another program.
+ * Data that fits the L2 cache stays there unless that was swept, or a replay disturbed it. A kernel
+ * with "tensor" in its name does its FMAs in BF16 on the tensor cores. The faults: "foreign" adds
+ * the blocks of another program, "twice-flops" and "twice-bytes" double a count.
  */
 static double evaluate(const struct range *range, const char *metric)
 {
@@ -259,27 +305,34 @@ static double evaluate(const struct range *range, const char *metric)
     const struct standin_gpu *gpu = range->context->gpu;
     const double threads = standin_threads(kernel);
     const double bytes = threads * kernel->bytes;
-    const double dram = bytes > gpu->l2_bytes || range->cold ? bytes : 0;
+    const double dram =
+        (bytes > gpu->l2_bytes || range->cold ? bytes : 0) * (1 + standin_fault("twice-bytes"));
+    const double fmas = threads * kernel->fmas * (1 + standin_fault("twice-flops"));
+    const double tensor_fmas = strstr(kernel->function->name, "tensor") ? fmas : 0;
     const struct {
         const char *part;
         double sum, peak;
-    } values[] = {{"gpu__time_duration", (double)standin_nanoseconds(range->context, kernel)},
-                  {"sm__ctas_launched", threads / kernel->config.blockDimX +
-                                            standin_setting("STANDIN_FOREIGN_BLOCKS", 0)},
-                  {"dram__bytes_read", 0.75 * dram},
-                  {"dram__bytes_write", 0.25 * dram},
-                  {"dram__bytes.", dram, gpu->bus_bits / 4.0},
-                  {"dram__cycles_elapsed", 1e3 * gpu->memory_khz},
-                  {"__cycles_elapsed", 1e3 * gpu->sm_khz},
-                  {"sm__warps_active", 45},
-                  {"lts__lts2xbar", bytes / 32, gpu->bus_bits / 32.0},
-                  {"l1tex__lsu_writeback", bytes / 128, gpu->sms},
-                  {"op_ffma_", threads * kernel->fmas, gpu->sms * gpu->fp32_lanes},
-                  {"op_hfma_", 0, gpu->sms * gpu->fp32_lanes},
-                  {"op_dfma_", 0, gpu->sms * gpu->fp64_lanes},
-                  {"_sass_thread_inst", 0, NAN},
-                  {"_tensor", 0, NAN},
-                  {"sm__inst_executed.sum", threads / 32 * kernel->fmas, 4 * gpu->sms}};
+    } values[] = {
+        {"gpu__time_duration", (double)standin_nanoseconds(range->context, kernel)},
+        {"sm__ctas_launched", threads / kernel->config.blockDimX + standin_fault("foreign")},
+        {"dram__bytes_read", 0.75 * dram},
+        {"dram__bytes_write", 0.25 * dram},
+        {"lts__d_sectors_fill_sysmem", 0.75 * dram / 32},
+        {"sysmem_op_write", 0.25 * dram / 32},
+        {"dram__bytes.", dram, gpu->bus_bits / 4.0},
+        {"dram__cycles_elapsed", 1e3 * gpu->memory_khz},
+        {"__cycles_elapsed", 1e3 * gpu->sm_khz},
+        {"sm__warps_active", 45},
+        {"lts__lts2xbar", bytes / 32, gpu->bus_bits / 32.0},
+        {"l1tex__lsu_writeback", bytes / 128, gpu->sms},
+        {"op_ffma_", fmas - tensor_fmas, gpu->sms * gpu->fp32_lanes},
+        {"op_hfma_", 0, gpu->sms * gpu->fp32_lanes},
+        {"op_dfma_", 0, gpu->sms * gpu->fp64_lanes},
+        {"_sass_thread_inst", 0, NAN},
+        {"op_hmma_src_bf16", 2 * tensor_fmas, 4096.0 * gpu->sms},
+        {"inst_executed_pipe_tensor.", tensor_fmas / 2048},
+        {"_tensor", 0, NAN},
+        {"sm__inst_executed.sum", threads / 32 * kernel->fmas, 4 * gpu->sms}};
     for (size_t i = 0; i < KM_COUNT(values); i++)
         if (strstr(metric, values[i].part))
             return strstr(metric, ".sum.peak_sustained") ? values[i].peak : values[i].sum;

@@ -34,9 +34,11 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static uint8_t *current;
 static size_t capacity, used;
 
-bool standin_is_tracing_kernels(void)
+static atomic_bool paused;
+
+bool standin_has_traced(void)
 {
-    return kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
+    return request;
 }
 
 static void hand_over(void)
@@ -46,60 +48,81 @@ static void hand_over(void)
     current = NULL;
 }
 
+/* The fault "silent" is a trace with no records. */
 static void add(const union record *record)
 {
     size_t most_records;
-    if (!kinds[record->any.kind])
+    if (!kinds[record->any.kind] || standin_fault("silent"))
         return;
     pthread_mutex_lock(&lock);
     if (used + sizeof *record > capacity)
         hand_over();
     if (!current) {
         request(&current, &capacity, &most_records);
-        standin_require(current && (uintptr_t)current % 8 == 0, "a buffer is aligned");
+        standin_require((uintptr_t)current % 8 == 0, "a buffer is aligned");
         used = 0;
     }
-    memcpy(current + used, record, sizeof *record);
-    used += sizeof *record;
+    if (current) {
+        memcpy(current + used, record, sizeof *record);
+        used += sizeof *record;
+    }
     pthread_mutex_unlock(&lock);
 }
 
 static void on_transfer(CUpti_ActivityKind kind, int copy_kind, uint64_t bytes,
                         uint32_t correlation)
 {
-    const uint64_t end = 1 + bytes / BYTES_PER_NANOSECOND;
+    const uint64_t end = standin_advance(bytes / BYTES_PER_NANOSECOND);
+    const uint64_t start = end - bytes / BYTES_PER_NANOSECOND;
     standin_require_turn();
     if (kind == CUPTI_ACTIVITY_KIND_MEMSET)
-        add(&(union record){
-            .set = {kind, .bytes = bytes, .start = 1, .end = end, .correlationId = correlation}});
+        add(&(union record){.set = {kind, .bytes = bytes, .start = start, .end = end,
+                                    .correlationId = correlation}});
     else
-        add(&(union record){.copy = {kind, (uint8_t)copy_kind, .bytes = bytes, .start = 1,
+        add(&(union record){.copy = {kind, (uint8_t)copy_kind, .bytes = bytes, .start = start,
                                      .end = end, .correlationId = correlation}});
 }
 
-/* A kernel with "unfinished" in its name is still running at exit. */
+/* A kernel with "unfinished" in its name is still running at exit. "fatal" is a fault. */
 static CUresult on_kernel(CUcontext context, const struct standin_kernel *kernel,
                           uint32_t correlation)
 {
     CUresult result = CUDA_SUCCESS;
-    if (standin_replay(context, kernel, &result)) /* it saves memory with a copy */
+    if (standin_replay(context, kernel, &result)) { /* CUPTI has copies and kernels of its own */
         on_transfer(CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, 1 << 20,
                     correlation);
+        add(&(union record){.kernel = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = "WaitNs"}});
+    }
+    if (standin_fault("fatal"))
+        subscriber_function(
+            NULL, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR,
+            &(CUpti_StateData){.notification = {CUPTI_ERROR_UNKNOWN, "the stand-in gives up"}});
+    const uint64_t start = standin_advance(0);
     const CUlaunchConfig *of = &kernel->config;
     const char *name = kernel->function->name;
     const int registers = kernel->function->registers;
     add(&(union record){
-        .kernel = {
-            CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-            .registersPerThread = (uint16_t)(registers < 16 ? 16 : registers), .start = 1000,
-            .end = strstr(name, "unfinished") ? 0 : 1000 + standin_nanoseconds(context, kernel),
-            .deviceId = (uint32_t)context->device, .gridX = (int)of->gridDimX,
-            .gridY = (int)of->gridDimY, .gridZ = (int)of->gridDimZ, .blockX = (int)of->blockDimX,
-            .blockY = (int)of->blockDimY, .blockZ = (int)of->blockDimZ,
-            .staticSharedMemory = kernel->function->static_shared,
-            .dynamicSharedMemory = (int)of->sharedMemBytes, .correlationId = correlation,
-            .name = name, .sharedMemoryExecuted = 65536, .clusterX = kernel->cluster,
-            .clusterY = kernel->cluster > 0, .clusterZ = kernel->cluster > 0}});
+        .kernel = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                   .registersPerThread = (uint16_t)(registers < 16 ? 16 : registers),
+                   .start = start,
+                   .end = strstr(name, "unfinished") ? 0
+                                                     : start + standin_nanoseconds(context, kernel),
+                   .deviceId = (uint32_t)context->device,
+                   .gridX = (int)of->gridDimX,
+                   .gridY = (int)of->gridDimY,
+                   .gridZ = (int)of->gridDimZ,
+                   .blockX = (int)of->blockDimX,
+                   .blockY = (int)of->blockDimY,
+                   .blockZ = (int)of->blockDimZ,
+                   .staticSharedMemory = kernel->function->static_shared,
+                   .dynamicSharedMemory = (int)of->sharedMemBytes,
+                   .correlationId = correlation,
+                   .name = name,
+                   .graphNodeId = kernel->in_graph,
+                   .sharedMemoryExecuted = 65536,
+                   .clusterX = kernel->cluster,
+                   .clusterY = kernel->cluster > 0,
+                   .clusterZ = kernel->cluster > 0}});
     return result;
 }
 
@@ -113,6 +136,12 @@ static void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
     *version = (uint32_t)standin_setting("STANDIN_CUPTI", 139900);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t *timestamp)
+{
+    *timestamp = standin_advance(0);
     return CUPTI_SUCCESS;
 }
 
@@ -164,15 +193,19 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
     return CUPTI_SUCCESS;
 }
 
+/* With the fault "no-resume", a trace that was paused never goes on. */
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     standin_require(request, "buffers are registered before tracing starts");
-    kinds[kind] = true;
+    kinds[kind] = !(paused && standin_fault("no-resume"));
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
+    standin_require(standin_setting("STANDIN_CUPTI", 139900) >= 130001,
+                    "an old CUPTI is never paused");
+    paused = true;
     kinds[kind] = false;
     return CUPTI_SUCCESS;
 }
@@ -182,6 +215,8 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
     standin_require(request && flag <= CUPTI_ACTIVITY_FLAG_FLUSH_FORCED,
                     "buffers are registered before a flush");
+    standin_require(standin_callback() != CUPTI_CB_DOMAIN_RESOURCE, "no resource callback flushes");
+    standin_require_turn();
     pthread_mutex_lock(&lock);
     usleep(1000 * (useconds_t)standin_setting("STANDIN_FLUSH_MILLISECONDS", 0));
     hand_over();

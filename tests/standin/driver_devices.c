@@ -1,10 +1,12 @@
-/* The stand-in driver: starting, GPUs, contexts, memory and functions. */
+/* The stand-in driver: starting, GPUs and contexts. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/memory.h"
@@ -18,6 +20,8 @@ static const struct standin_gpu gpus[] = {
     {"t4", "Tesla T4", "TU104", 7, 5, 40, 1590000, 5001000, 256, 4 << 20, 1024, 16, 64, 64, 2},
     {"v100", "Tesla V100-SXM2-32GB", "GV100", 7, 0, 80, 1530000, 877000, 4096, 6 << 20, 2048, 32,
      96, 64, 32},
+    {"gb10", "NVIDIA GB10", "GB20B", 12, 1, 48, 2418000, 4266000, 256, 24 << 20, 1536, 24, 100, 128,
+     2},
 };
 
 static struct CUctx_st contexts[STANDIN_MOST_GPUS];
@@ -25,11 +29,25 @@ static _Thread_local CUcontext current;
 static atomic_uint correlations;
 static pid_t starter;
 static atomic_bool started;
+static _Thread_local CUpti_CallbackDomain callback;
 
 int standin_setting(const char *name, int otherwise)
 {
     const char *text = getenv(name);
     return text ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
+static bool lists(const char *variable, const char *word)
+{
+    const char *text = getenv(variable);
+    return text && strstr(text, word);
+}
+
+bool standin_fault(const char *name)
+{
+    return lists("STANDIN_FAULTS", name) ||
+           (lists("STANDIN_LATE_FAULTS", name) &&
+            strcmp(program_invocation_short_name, "kmodel-cuda") != 0);
 }
 
 void standin_require(bool holds, const char *rule)
@@ -69,12 +87,25 @@ CUcontext standin_current(void)
 
 void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
+    const CUpti_CallbackDomain outer = callback;
+    callback = domain;
     if (standin_listener.call)
         standin_listener.call(domain, id, data);
+    callback = outer;
 }
 
+CUpti_CallbackDomain standin_callback(void)
+{
+    return callback;
+}
+
+/* The fault "wild-name" is a pointer that PyTorch's backward pass has been seen to pass. */
 struct standin_call standin_enter(CUpti_CallbackId id, const void *parameters, const char *symbol)
 {
+    standin_require(!callback || id == ID(cuCtxSynchronize),
+                    "a callback only asks and synchronises");
+    if (symbol && standin_fault("wild-name"))
+        symbol = (const char *)0x8000000001; // NOLINT(performance-no-int-to-ptr)
     const struct standin_call call = {id,
                                       {CUPTI_API_ENTER, .functionParams = parameters,
                                        .symbolName = symbol, .context = current,
@@ -141,20 +172,25 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
     return CUDA_SUCCESS;
 }
 
+/* The processes that share a TMPDIR share their GPUs. */
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev)
 {
+    struct stat folder = {0};
+    const char *path = getenv("TMPDIR");
+    stat(path ? path : "/tmp", &folder);
     memset(uuid, dev + standin_gpu(dev)->sms, sizeof *uuid);
+    memcpy(uuid, &folder.st_ino, sizeof folder.st_ino);
     return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev)
 {
-    static const size_t sizes[] = {85017493504, 15642329088, 34072559616};
+    static const size_t sizes[] = {85017493504, 15642329088, 34072559616, 128526331904};
     *bytes = sizes[standin_gpu(dev) - gpus];
     return CUDA_SUCCESS;
 }
 
-/* STANDIN_MPS=1 puts the GPU under MPS. */
+/* STANDIN_MPS=1 puts the GPU under MPS, and STANDIN_WATCHDOG=1 has it drive a display. */
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 {
     const struct standin_gpu *gpu = standin_gpu(dev);
@@ -174,6 +210,8 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
         [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = gpu->shared_kib * 1024,
         [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = gpu->shared_kib * 1024 - reserved,
         [CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = reserved,
+        [CU_DEVICE_ATTRIBUTE_INTEGRATED] = gpu->major == 12,
+        [CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT] = standin_setting("STANDIN_WATCHDOG", 0),
         [CU_DEVICE_ATTRIBUTE_MPS_ENABLED] = standin_setting("STANDIN_MPS", 0)};
     *pi = values[attrib];
     return CUDA_SUCCESS;
@@ -190,9 +228,10 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 
 CUresult cuDevicePrimaryCtxReset(CUdevice dev)
 {
+    struct standin_call call = standin_enter(ID(cuDevicePrimaryCtxReset_v2), &dev, NULL);
     standin_notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
                    &(CUpti_ResourceData){&contexts[dev]});
-    return CUDA_SUCCESS;
+    return standin_exit(&call, CUDA_SUCCESS);
 }
 
 CUresult cuCtxSetCurrent(CUcontext ctx)
@@ -207,80 +246,24 @@ CUresult cuCtxGetDevice(CUdevice *device)
     return CUDA_SUCCESS;
 }
 
-static CUresult announce(CUpti_CallbackId id)
+CUresult standin_announce(CUpti_CallbackId id, const void *parameters)
 {
-    struct standin_call call = standin_enter(id, NULL, NULL);
+    struct standin_call call = standin_enter(id, parameters, NULL);
     return standin_exit(&call, CUDA_SUCCESS);
 }
 
 CUresult cuCtxSynchronize(void)
 {
-    standin_require_quiet();
-    return announce(ID(cuCtxSynchronize));
+    standin_await_quiet();
+    return standin_announce(ID(cuCtxSynchronize), NULL);
 }
 
 CUresult cuProfilerStart(void)
 {
-    return announce(ID(cuProfilerStart));
+    return standin_announce(ID(cuProfilerStart), NULL);
 }
 
 CUresult cuProfilerStop(void)
 {
-    return announce(ID(cuProfilerStop));
-}
-
-/* Memory has addresses and no contents. STANDIN_FREE_MIB says how much is free. */
-CUresult cuMemGetInfo(size_t *free, size_t *total)
-{
-    *free = (size_t)standin_setting("STANDIN_FREE_MIB", 12000) << 20;
-    return cuDeviceTotalMem(total, standin_current()->device);
-}
-
-CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
-{
-    size_t free;
-    size_t total;
-    cuMemGetInfo(&free, &total);
-    *dptr = (CUdeviceptr)1 << 40 | bytesize; /* so that a kernel can tell the size */
-    return bytesize <= free ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
-}
-
-CUresult cuMemAllocManaged(CUdeviceptr *dptr, size_t bytesize, unsigned flags)
-{
-    (void)flags;
-    cuMemAlloc(dptr, bytesize);
-    return announce(ID(cuMemAllocManaged));
-}
-
-CUresult cuMemFree(CUdeviceptr dptr)
-{
-    return dptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-static CUresult transfer(CUpti_CallbackId id, CUpti_ActivityKind kind, int copy_kind, size_t bytes)
-{
-    struct standin_call call = standin_enter(id, NULL, NULL);
-    if (standin_listener.transfer)
-        standin_listener.transfer(kind, copy_kind, bytes, call.data.correlationId);
-    return standin_exit(&call, CUDA_SUCCESS);
-}
-
-CUresult cuMemsetD8(CUdeviceptr dstDevice, unsigned char uc, size_t N)
-{
-    (void)dstDevice, (void)uc;
-    return transfer(ID(cuMemsetD8_v2), CUPTI_ACTIVITY_KIND_MEMSET, 0, N);
-}
-
-CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount)
-{
-    (void)dstDevice, (void)srcHost;
-    return transfer(ID(cuMemcpyHtoD_v2), CUPTI_ACTIVITY_KIND_MEMCPY,
-                    CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, ByteCount);
-}
-
-CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
-{
-    (void)dstHost, (void)srcDevice;
-    return transfer(ID(cuMemcpyDtoH_v2), CUPTI_ACTIVITY_KIND_MEMCPY,
-                    CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, ByteCount);
+    return standin_announce(ID(cuProfilerStop), NULL);
 }

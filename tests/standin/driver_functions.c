@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collector/run/known.h"
 #include "tests/standin/standin.h"
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
@@ -45,6 +46,20 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     return hmod ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
+// NOLINTBEGIN(readability-non-const-parameter)
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *jitOptions,
+                           void **jitOptionsValues, unsigned numJitOptions,
+                           CUlibraryOption *libraryOptions, void **libraryOptionValues,
+                           unsigned numLibraryOptions)
+{
+    standin_require(!jitOptions && !jitOptionsValues && !numJitOptions && !libraryOptions &&
+                        !libraryOptionValues && !numLibraryOptions,
+                    "a library has no options");
+    return cuModuleLoadData((CUmodule *)library, code);
+}
+
+// NOLINTEND(readability-non-const-parameter)
+
 CUresult cuLibraryGetKernel(CUkernel *pKernel, CUlibrary library, const char *name)
 {
     CUfunction kernel = standin_new(sizeof *kernel);
@@ -76,13 +91,17 @@ CUresult cuFuncGetName(const char **name, CUfunction hfunc)
     return CUDA_SUCCESS;
 }
 
+/* A function with "struct" in its name hides its sizes, as one that takes a struct does. */
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
                             size_t *paramSize)
 {
     standin_require(!func->is_library_kernel, "cuFuncGetParamInfo() takes a function");
     *paramOffset = paramIndex ? 4 + 4 * paramIndex : 0;
     *paramSize = paramIndex ? 4 : 8;
-    return paramIndex < 3 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    size_t count = strcmp(func->name, KM_KNOWN_ADD) == 0 ? 2 : 3;
+    if (strstr(func->name, "struct") || strcmp(func->name, KM_KNOWN_COPY) == 0)
+        count = 1;
+    return paramIndex < count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 static int least(int a, int b)

@@ -27,7 +27,7 @@ bool standin_is_capturing(void)
     return captured;
 }
 
-/* Launches on stream 0 go past a capture. STANDIN_BRANCHES=1 leaves the nodes unordered. */
+/* Launches on stream 0 go past a capture. The fault "branches" leaves the nodes unordered. */
 bool standin_capture(CUstream stream, const struct standin_kernel *kernel)
 {
     CUgraph graph = captured;
@@ -37,9 +37,17 @@ bool standin_capture(CUstream stream, const struct standin_kernel *kernel)
     CUgraphNode node = &graph->nodes[graph->count++];
     *node = (struct CUgraphNode_st){
         *kernel, {&node->kernel.counter, &node->kernel.fmas, &node->kernel.bytes}};
-    if (graph->count > 1 && !standin_setting("STANDIN_BRANCHES", 0))
+    node->kernel.in_graph = true;
+    if (graph->count > 1 && !standin_fault("branches"))
         node->previous = node - 1;
     return true;
+}
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
+{
+    (void)Flags;
+    *phStream = standin_new(1);
+    return standin_announce(ID(cuStreamCreate), NULL);
 }
 
 CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode)

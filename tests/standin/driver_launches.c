@@ -2,8 +2,10 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "collector/cuda/kernels.h"
+#include "collector/run/known.h"
 #include "support/memory.h"
 #include "tests/standin/standin.h"
 
@@ -11,10 +13,9 @@ enum { LAUNCH_NS = 2000 };
 
 struct CUevent_st {
     uint64_t ns;
-    bool behind_waiter;
 };
 
-static _Atomic uint64_t clock_ns;
+static _Atomic uint64_t clock_ns = 1000;
 
 /* A kernel with "wait" in its name runs until one with "release" in its name is launched. */
 static atomic_bool waiting;
@@ -23,6 +24,24 @@ void standin_require_quiet(void)
 {
     standin_require(!standin_is_capturing(), "nothing synchronises during a stream capture");
     standin_require(!waiting, "nothing waits for a kernel that waits for a later one");
+}
+
+void standin_await_quiet(void)
+{
+    standin_require(!standin_is_capturing(), "nothing synchronises during a stream capture");
+    for (int milliseconds = 0; waiting && milliseconds < 30000; milliseconds++)
+        usleep(1000);
+    standin_require(!waiting, "nothing waits for a kernel that waits for a later one");
+}
+
+void standin_release(void)
+{
+    waiting = false;
+}
+
+uint64_t standin_advance(uint64_t ns)
+{
+    return atomic_fetch_add(&clock_ns, ns) + ns;
 }
 
 double standin_threads(const struct standin_kernel *kernel)
@@ -90,6 +109,7 @@ CUresult standin_run(const struct standin_kernel *kernel, uint32_t correlation)
     const CUresult result = standin_listener.kernel
                                 ? standin_listener.kernel(context, kernel, correlation)
                                 : CUDA_SUCCESS;
+    standin_advance(standin_nanoseconds(context, kernel));
     if (result == CUDA_SUCCESS && kernel->counter)
         __atomic_add_fetch(kernel->counter, 1, __ATOMIC_RELAXED);
     __atomic_store_n(&context->swept, strcmp(name, "kmodel_sweep") == 0, __ATOMIC_RELAXED);
@@ -113,6 +133,14 @@ static CUresult submit(struct standin_kernel *kernel, void **arguments, uint32_t
                             16 * standin_threads(kernel) <=
                                 (double)(*(CUdeviceptr *)arguments[0] & ~(1ULL << 40)),
                         "a sweep covers the cache twice, and stays inside its buffer");
+    } else if (strcmp(name, KM_KNOWN_ADD) == 0) {
+        kernel->counter = &standin_sum;
+        kernel->fmas = *(int *)arguments[1];
+    } else if (strcmp(name, KM_KNOWN_COPY) == 0) {
+        standin_require(32 * standin_threads(kernel) <=
+                            (double)(*(CUdeviceptr *)arguments[0] & ~(1ULL << 40)),
+                        "a copy stays inside its buffer");
+        kernel->bytes = 32;
     } else {
         kernel->counter = *(int **)arguments[0];
         kernel->fmas = *(int *)arguments[1];
@@ -181,27 +209,20 @@ CUresult cuLaunchHostFunc(CUstream hStream, CUhostFn fn, void *userData)
 
 CUresult cuEventCreate(CUevent *phEvent, unsigned Flags)
 {
-    (void)Flags;
     *phEvent = standin_new(sizeof **phEvent);
-    return CUDA_SUCCESS;
+    return standin_announce(ID(cuEventCreate), &(cuEventCreate_params){phEvent, Flags});
 }
 
 CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 {
-    (void)hStream;
-    *hEvent = (struct CUevent_st){clock_ns, waiting};
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventQuery(CUevent hEvent)
-{
-    standin_require(!standin_is_capturing(), "no event is queried during a stream capture");
-    return hEvent->behind_waiter && waiting ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+    hEvent->ns = clock_ns;
+    return standin_announce(ID(cuEventRecord), &(cuEventRecord_params){hEvent, hStream});
 }
 
 CUresult cuEventSynchronize(CUevent hEvent)
 {
-    return cuEventQuery(hEvent);
+    standin_await_quiet();
+    return standin_announce(ID(cuEventSynchronize), &hEvent);
 }
 
 #undef cuEventElapsedTime
@@ -211,5 +232,5 @@ KM_API CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart,
 CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
 {
     *pMilliseconds = 1e-6F * (float)(hEnd->ns - hStart->ns);
-    return CUDA_SUCCESS;
+    return standin_announce(ID(cuEventElapsedTime), NULL);
 }

@@ -26,6 +26,8 @@
 
 #include "support/memory.h"
 
+void standin_release(void);
+
 enum { THREADS = 256, WORKERS = 4 };
 
 struct step {
@@ -34,7 +36,7 @@ struct step {
     CUfunction function;
 };
 
-static int kernels_run;
+static int own_counter, *counter = &own_counter; /* of the kernels that ran */
 static CUstream stream;
 static CUgraphExec executable;
 static CUcontext context;
@@ -56,7 +58,6 @@ static void use_gpu(int index)
 
 static CUresult launch_once(const struct step *step)
 {
-    int *counter = &kernels_run;
     void *arguments[] = {&counter, (void *)&step->numbers[2], (void *)&step->numbers[3]};
     const unsigned blocks = (unsigned)step->numbers[1];
     CUlaunchAttribute pairs = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
@@ -121,12 +122,22 @@ static void *keep_copying(void *done)
     return NULL;
 }
 
+static void *keep_forking(void *done)
+{
+    do
+        if (fork() == 0)
+            _exit(0);
+    while (wait(NULL) > 0 && !*(atomic_bool *)done);
+    return NULL;
+}
+
 /* As a data loader does. */
-static void launch_while_copying(struct step *step)
+static void launch_beside_thread(struct step *step)
 {
     pthread_t copier;
     atomic_bool done = false;
-    pthread_create(&copier, NULL, keep_copying, (void *)&done);
+    pthread_create(&copier, NULL, strcmp(step->verb, "loader") == 0 ? keep_copying : keep_forking,
+                   (void *)&done);
     launch(step);
     done = true;
     pthread_join(copier, NULL);
@@ -141,6 +152,49 @@ static void hold_stream(struct step *step)
 static int number_of(const struct step *step)
 {
     return (int)strtol(step->name, NULL, 10);
+}
+
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart,
+                            CUevent hEnd); // NOLINT(readability-redundant-declaration)
+
+/* Times each launch with events, as an autotuner does, and says how many were held up. */
+static void tune(struct step *step)
+{
+    CUevent events[2];
+    int slow = 0;
+    load(step);
+    for (size_t i = 0; i < KM_COUNT(events); i++)
+        check(cuEventCreate(&events[i], CU_EVENT_DEFAULT));
+    for (int i = 0; i < step->numbers[0]; i++) {
+        float milliseconds;
+        check(cuEventRecord(events[0], stream));
+        check(launch_once(step));
+        check(cuEventRecord(events[1], stream));
+        check(cuEventElapsedTime(&milliseconds, events[0], events[1]));
+        slow += milliseconds > 100;
+    }
+    printf("%d slow trials\n", slow);
+}
+
+/* After "map:1" kernels are given the mapped memory. "allocate" takes MiB. "flag" ends a wait. */
+static void prepare(struct step *step)
+{
+    CUdeviceptr data;
+    void *mapped;
+    if (strcmp(step->verb, "stream") == 0) {
+        check(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    } else if (strcmp(step->verb, "map") == 0) {
+        check(cuMemHostAlloc(&mapped, sizeof *counter, CU_MEMHOSTALLOC_DEVICEMAP));
+        counter = number_of(step) ? mapped : counter;
+    } else if (strcmp(step->verb, "allocate") == 0) {
+        check(cuMemAlloc(&data, (size_t)number_of(step) << 20));
+    } else if (strcmp(step->verb, "flag") == 0) {
+        standin_release();
+    } else {
+        check(strcmp(step->verb, "peer") == 0 ? cuCtxEnablePeerAccess(context, 0)
+                                              : cuIpcGetMemHandle(&(CUipcMemHandle){0}, 1));
+    }
 }
 
 /* Launches between "capture" and "end" or "update" make a graph, which "graph:TIMES" runs. */
@@ -247,10 +301,48 @@ static void starve(struct step *step)
     setrlimit(RLIMIT_NOFILE, &usual);
 }
 
+/* Launches with no memory left to allocate. */
+static void launch_when_full(struct step *step)
+{
+    struct rlimit usual;
+    load(step);
+    getrlimit(RLIMIT_DATA, &usual);
+    setrlimit(RLIMIT_DATA, &(struct rlimit){1, usual.rlim_max});
+    static void *hoard;
+    for (size_t size = 1 << 20; size >= sizeof hoard; size /= 2)
+        for (void **block; (block = malloc(size)); hoard = block)
+            *block = hoard;
+    launch_all(step);
+    check(cuCtxSynchronize());
+    setrlimit(RLIMIT_DATA, &usual);
+}
+
+static volatile sig_atomic_t signals_seen;
+
+static void see_signal(int signal_number)
+{
+    (void)signal_number;
+    signals_seen++;
+}
+
+/* Says how often a signal arrives before the input ends. */
+static void count_signals(struct step *step)
+{
+    sigaction(number_of(step),
+              &(struct sigaction){.sa_handler = see_signal, .sa_flags = SA_RESTART}, NULL);
+    printf("ready\n");
+    fflush(stdout);
+    while (getchar() != EOF)
+        continue;
+    printf("%d signals\n", (int)signals_seen);
+}
+
 static void finish(struct step *step)
 {
     fflush(stdout);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    if (strcmp(step->verb, "pthread_exit") == 0)
+        pthread_exit(NULL);
     if (strcmp(step->verb, "_exit") == 0)
         _exit(number_of(step));
     if (strcmp(step->verb, "exit") == 0)
@@ -301,7 +393,9 @@ static const struct verb {
     {" launch cluster cooperative ", launch, true},
     {" try ", launch_wrongly, true},
     {" threads ", launch_in_threads, true},
-    {" loader ", launch_while_copying, true},
+    {" loader forker ", launch_beside_thread, true},
+    {" tune ", tune, true},
+    {" stream map peer share allocate flag ", prepare, true},
     {" hold ", hold_stream, true},
     {" capture end update graph ", use_graph, true},
     {" copy managed ", use_memory, true},
@@ -313,7 +407,9 @@ static const struct verb {
     {" fork ", fork_child},
     {" nap ", nap},
     {" starve ", starve, true},
-    {" exit _exit raise ", finish},
+    {" full ", launch_when_full, true},
+    {" signals ", count_signals},
+    {" exit _exit pthread_exit raise ", finish},
     {" echo ", echo},
     {" memory ", print_memory},
     {" own ", bring_cupti},
@@ -347,6 +443,6 @@ int main(int argc, char **argv)
             return 2;
         }
     }
-    printf("%d kernels ran\n", kernels_run);
+    printf("%d kernels ran\n", *counter);
     return 0;
 }

@@ -45,6 +45,7 @@ struct standin_kernel {
     unsigned cluster;
     int *counter;
     int fmas, bytes;
+    bool in_graph;
 };
 
 /* What the driver tells CUPTI, once that is loaded. */
@@ -60,6 +61,12 @@ extern struct standin_listener standin_listener;
 /* A variable's value as a number, or `otherwise`. */
 int standin_setting(const char *name, int otherwise);
 
+/*
+ * Whether a fault is among the words of STANDIN_FAULTS, or of STANDIN_LATE_FAULTS, which only a
+ * program meets and not kmodel's self-check. Each is described where it is asked for.
+ */
+bool standin_fault(const char *name);
+
 /* Aborts unless the rule holds. */
 void standin_require(bool holds, const char *rule);
 
@@ -68,6 +75,19 @@ CUcontext standin_current(void);
 
 /* Aborts where waiting for the context would break a capture or never end. */
 void standin_require_quiet(void);
+
+/* The callback that this thread is in, or CUPTI_CB_DOMAIN_INVALID. */
+CUpti_CallbackDomain standin_callback(void);
+
+/* Whether memory is shared with a peer, and how much is allocated. */
+bool standin_is_sharing(void);
+uint64_t standin_allocated(void);
+
+/* Moves the GPU's clock on, and returns it. */
+uint64_t standin_advance(uint64_t ns);
+
+/* The host writes the flag that a kernel waits for. */
+void standin_release(void);
 
 double standin_threads(const struct standin_kernel *kernel);
 uint64_t standin_nanoseconds(CUcontext context, const struct standin_kernel *kernel);
@@ -85,6 +105,7 @@ struct standin_call {
 void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 struct standin_call standin_enter(CUpti_CallbackId id, const void *parameters, const char *symbol);
 CUresult standin_exit(struct standin_call *call, CUresult result);
+CUresult standin_announce(CUpti_CallbackId id, const void *parameters);
 
 /* Memory that lasts as long as the process. */
 void *standin_new(size_t size);
@@ -92,13 +113,17 @@ void *standin_new(size_t size);
 CUresult standin_run(const struct standin_kernel *kernel, uint32_t correlation);
 bool standin_capture(CUstream stream, const struct standin_kernel *kernel);
 bool standin_is_capturing(void);
+void standin_await_quiet(void);
+
+/* The one word of device memory: what the self-check's kernel adds to. */
+extern int standin_sum;
 
 /* Inside CUPTI */
 
-bool standin_is_tracing_kernels(void);
+bool standin_has_traced(void);
 
 /* Aborts if another thread holds the counters. */
 void standin_require_turn(void);
 
-/* Takes a kernel for replay if the profiler has been started. */
+/* Takes a kernel for counting if the profiler has been started. */
 bool standin_replay(CUcontext context, const struct standin_kernel *kernel, CUresult *result);

@@ -69,7 +69,7 @@ TEST(a_line_that_a_full_disk_cut_is_not_read_as_a_shorter_time)
     struct km_profile profile = {0};
     km_profile_add_source(&profile, "program", "measured run");
     append(SHAPE "launch\t0\t12345\nlaunch\t7\t1\nlaunch\t0\t12");
-    assert_int_equal(km_logs_read(folder, &profile).launches, 1);
+    assert_int_equal(km_logs_read(folder, &(struct km_plan){0}, &profile).launches, 1);
     assert_near(profile.kernels[0].durations_ns[0], 12345, 0);
     assert_true(has_note(&profile, "no room for its log"));
     km_profile_free(&profile);
@@ -80,8 +80,8 @@ TEST(launches_that_another_profiler_took_are_missed)
     struct km_profile profile = {0};
     km_profile_add_source(&profile, "program", "measured run");
     append(SHAPE "launch\t0\t5\nend\t10\n");
-    assert_int_equal(km_logs_read(folder, &profile).launches, 1);
-    assert_true(has_note(&profile, "lacks 9 of the launches"));
+    assert_int_equal(km_logs_read(folder, &(struct km_plan){0}, &profile).launches, 1);
+    assert_true(has_note(&profile, "lacks 9 of the 10 launches"));
     km_profile_free(&profile);
 }
 

@@ -1,11 +1,8 @@
-/* The GPUs of this machine, and their measured ceilings. */
+#include "views/ceilings.h"
+
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "cli/live/measure.h"
-#include "collector/run/machine.h"
-#include "devices/match.h"
 #include "model/device.h"
 #include "model/stats/interval.h"
 #include "support/text.h"
@@ -16,22 +13,6 @@ static const double most_of_other_peaks = 1.4;
 static const double least_of_peak = 0.5;
 
 enum { HOPPER = 90 };
-
-bool present_gpus(struct km_device **gpus, size_t *count, struct km_error *error)
-{
-    struct km_machine machine = {0};
-    km_machine_query(&machine);
-    bool ok = !machine.failure || km_lack(error, "%s", machine.failure);
-    for (size_t i = 0; i < machine.gpu_count && ok; i++)
-        ok = km_device_identify(&machine.gpus[i], error);
-    if (ok) {
-        *gpus = machine.gpus;
-        *count = machine.gpu_count;
-        machine.gpus = NULL;
-    }
-    km_machine_free(&machine);
-    return ok;
-}
 
 /* The instruction that a tensor core's peak needs, where that is not the kernels' mma.sync. */
 static const char *faster_instruction(const struct km_device *gpu, const char *of)
@@ -65,7 +46,7 @@ static struct verdict judge(const struct km_device *gpu, const char *of, double 
     return (struct verdict){isnan(share) ? "no peak to check it against" : NULL, true};
 }
 
-static void add_ceiling(const struct km_trials *trials, struct km_device *gpu, struct table *table,
+static void add_ceiling(const struct km_timings *trials, struct km_device *gpu, struct table *table,
                         struct document *document)
 {
     const struct km_roofs roofs = km_nominal_roofs(gpu);
@@ -97,7 +78,7 @@ static void add_ceiling(const struct km_trials *trials, struct km_device *gpu, s
     km_text_copy(ceiling->of, sizeof ceiling->of, trials->of);
 }
 
-static void add_ceilings(const struct km_machine *machine, struct km_device *gpu,
+static void add_ceilings(const struct km_benchmarks *benchmarks, struct km_device *gpu,
                          struct document *document)
 {
     static const struct column columns[] = {
@@ -110,11 +91,11 @@ static void add_ceilings(const struct km_machine *machine, struct km_device *gpu
         {"Of peak", "fraction_of_peak", KM_UNIT_PERCENT},
         {"Remark", "remark", KM_UNIT_TEXT, COLUMN_PROSE | COLUMN_IF_KNOWN}};
     struct table *table = document_table(document, "ceilings", columns, KM_COUNT(columns));
-    for (size_t i = 0; i < machine->ceiling_count; i++)
-        add_ceiling(&machine->ceilings[i], gpu, table, document);
+    for (size_t i = 0; i < benchmarks->ceiling_count; i++)
+        add_ceiling(&benchmarks->ceilings[i], gpu, table, document);
 }
 
-static void add_sweep(const struct km_machine *machine, struct km_device *gpu,
+static void add_sweep(const struct km_benchmarks *benchmarks, struct km_device *gpu,
                       struct document *document)
 {
     static const struct column columns[] = {{"Warps per SM", "warps_per_sm", KM_UNIT_COUNT},
@@ -123,8 +104,8 @@ static void add_sweep(const struct km_machine *machine, struct km_device *gpu,
     struct table *table = document_table(document, "occupancy_sweep", columns, KM_COUNT(columns));
     struct km_list *warps = &gpu->calibration.warps;
     struct km_list *rates = &gpu->calibration.dram_gbs;
-    for (size_t i = 0; i < machine->sweep_count && i < KM_COUNT(warps->values); i++) {
-        const struct km_trials *trials = &machine->sweep[i];
+    for (size_t i = 0; i < benchmarks->sweep_count && i < KM_COUNT(warps->values); i++) {
+        const struct km_timings *trials = &benchmarks->sweep[i];
         const double rate = km_mean_interval(trials->rates, trials->count).mean;
         if (!(rate > 0))
             continue;
@@ -136,37 +117,15 @@ static void add_sweep(const struct km_machine *machine, struct km_device *gpu,
     }
 }
 
-static bool describe_gpu(int index, struct km_device *gpu, struct km_error *error)
+void show_ceilings(struct document *document, const struct km_benchmarks *benchmarks,
+                   struct km_device *gpu)
 {
-    struct km_device *gpus;
-    size_t count;
-    if (!present_gpus(&gpus, &count, error))
-        return false;
-    const bool present = (size_t)index < count;
-    if (present)
-        *gpu = gpus[index];
-    free(gpus);
-    return present ||
-           km_fail(error, "--gpu %d: the last GPU of this machine is %zu", index, count - 1);
-}
-
-bool calibrate_gpu(int index, struct km_device *gpu, struct document *document,
-                   struct km_error *error)
-{
-    if (!describe_gpu(index, gpu, error))
-        return false;
-    struct km_machine machine = {0};
-    km_machine_calibrate(index, &machine);
-    const bool ok = !machine.failure || km_lack(error, "cannot calibrate: %s", machine.failure);
-    if (ok) {
-        const double rate = km_mean_interval(machine.launches.rates, machine.launches.count).mean;
-        gpu->calibration = (struct km_calibration){.launch_seconds = rate > 0 ? 1 / rate : 0};
-        document_say(document, BLOCK_HEADING, "%s", km_device_title(gpu));
-        add_ceilings(&machine, gpu, document);
-        add_sweep(&machine, gpu, document);
-        document_say(document, BLOCK_LINE, "An empty kernel takes %s, launched back to back",
-                     km_show(1 / rate, KM_UNIT_SECONDS).text);
-    }
-    km_machine_free(&machine);
-    return ok;
+    const double rate =
+        km_mean_interval(benchmarks->launches.rates, benchmarks->launches.count).mean;
+    gpu->calibration = (struct km_calibration){.launch_seconds = rate > 0 ? 1 / rate : 0};
+    document_say(document, BLOCK_HEADING, "%s", km_device_title(gpu));
+    add_ceilings(benchmarks, gpu, document);
+    add_sweep(benchmarks, gpu, document);
+    document_say(document, BLOCK_LINE, "An empty kernel takes %s, launched back to back",
+                 km_show(1 / rate, KM_UNIT_SECONDS).text);
 }

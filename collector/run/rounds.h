@@ -1,0 +1,28 @@
+/* Joining the launches of a round, each counted in one pass, into one sample. */
+#pragma once
+
+#include "model/profile/profile.h"
+
+/* A zeroed one is empty. It is for the log of one process. */
+struct km_rounds {
+    struct km_index numbers;
+    struct km_round_parts *items;
+    size_t count;
+};
+
+/* Adds a launch's part. `flags` are of enum km_part_flag, and `fields` are the rest of its line. */
+void km_rounds_add(struct km_rounds *rounds, long long number, unsigned flags, long long ns,
+                   char *fields, struct km_profile *profile);
+
+/* The nanoseconds of a round's first launch, or -1. */
+long long km_rounds_time(const struct km_rounds *rounds, long long number);
+
+/*
+ * Gives `record` the metrics of a round, which last until the rounds are freed. Those of launches
+ * that are unlike the first are kept only if the kernel's times are `steady`; false if any were
+ * not.
+ */
+bool km_rounds_join(struct km_rounds *rounds, long long number, bool steady,
+                    struct km_record *record);
+
+void km_rounds_free(struct km_rounds *rounds);
