@@ -197,7 +197,7 @@ static const struct option_spec input_specs[] = {
      parse_text, INPUT(process)},
     {"range", "PATTERN", "Only kernels launched inside these NVTX ranges or annotations",
      parse_text, INPUT(range)},
-    {"rules", "FILE.ini", "Your own rules, such as the work of your own operators; repeatable",
+    {"rules", "FILE.ini", "Your own metrics, findings, gates and operators; repeatable",
      parse_texts, INPUT(rules)},
     {"rename", "OLD=NEW", "Show a kernel, or the run in a file, under another name; repeatable",
      parse_texts, INPUT(renames)},

@@ -18,6 +18,7 @@
 #include "support/text.h"
 #include "views/page/page.h"
 #include "views/render/render.h"
+#include "views/rules.h"
 
 /* Reading */
 
@@ -43,6 +44,8 @@ bool session_ask(struct session *session, enum km_device_use use)
 {
     const struct options *options = session->options;
     struct km_error *error = &session->error;
+    if (session->finds)
+        km_rules_add_built_in(&session->rules);
     if (!query_from_options(options, use, &session->document.arena, &session->query, error) ||
         !read_rules(&options->input.rules, &session->rules, error))
         return false;
@@ -231,6 +234,10 @@ int session_show(struct session *session, const struct km_view *page, int status
                                           render_markdown, render_latex, render_html};
     const struct output_options *output = &session->options->output;
     const bool to_stdout = km_text_equal(output->save, "-");
+    /* Gates in the user's folder would otherwise fail commands that cannot have their inputs. */
+    const bool gated = session->finds || session->options->input.rules.count;
+    if (gated && !say_rule_gates(&session->document, &session->analysis) && status == STATUS_DONE)
+        status = STATUS_CHECK_FAILED;
     session->shown = save(session); /* first, so that a closed pipe loses nothing */
     if (page && !to_stdout)
         write_page(page, &session->document, &session->options->chart, stdout);

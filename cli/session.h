@@ -15,6 +15,7 @@ struct session {
     struct km_analysis analysis;
     struct document document;
     struct km_error error;
+    bool finds;          /* the command gives findings, so every rule applies */
     bool wants_details;  /* --measure collects the counters behind details and findings too */
     enum km_depth depth; /* how far the command looks into machine code */
     int status;          /* an exit status that outranks the command's own, or 0 */

@@ -6,6 +6,7 @@
 #include "views/describe.h"
 #include "views/operators.h"
 #include "views/roofs.h"
+#include "views/rules.h"
 
 /* More devices than this get a row each, not every roof. */
 enum { FEW_DEVICES = 4 };
@@ -113,6 +114,7 @@ static void add_kernel_table(struct document *document, const struct km_view *vi
     for (size_t i = 0; i < rows; i++)
         if (view->groups[i].kernel->roofline)
             add_row(document, table, view->analysis, view->groups[i].kernel);
+    add_metric_columns(document, table, view);
 }
 
 static void describe_kernels(struct document *document, const struct km_view *view)

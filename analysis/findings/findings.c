@@ -5,6 +5,8 @@
 #include "analysis/findings/operators.h"
 #include "analysis/findings/rules.h"
 #include "analysis/findings/timeline.h"
+#include "analysis/rules/apply.h"
+#include "analysis/rules/rules.h"
 
 enum { MOST_RUN_PER_BUSY = 20 };
 
@@ -40,6 +42,13 @@ static double weighed_seconds(const struct km_profile *profile, double run)
     return fmin(run, MOST_RUN_PER_BUSY * busy);
 }
 
+void km_find_about(struct km_findings *findings, const struct km_view *view,
+                   const struct km_result *kernel)
+{
+    km_find_in_kernel(findings, kernel, view->seconds);
+    km_find_by_rules(findings, km_rules_for_kernels(view->analysis->query.rules), kernel);
+}
+
 struct km_findings km_findings_of(const struct km_view *view)
 {
     const struct km_analysis *analysis = view->analysis;
@@ -51,7 +60,7 @@ struct km_findings km_findings_of(const struct km_view *view)
     for (size_t i = 0; i < view->count; i++)
         if (!(view->groups[i].kernel->seconds.total < KM_LEAST_SAVING * seconds) &&
             km_kernel_activity(view->groups[i].kernel->facts->name) == KM_KERNELS)
-            km_find_in_kernel(&findings, view->groups[i].kernel, view->seconds);
+            km_find_about(&findings, view, view->groups[i].kernel);
     if (!picked)
         km_find_in_timelines(&findings, analysis);
     km_find_in_operators(&findings, view->analysis);

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/ini.h"
+#include "support/embedded.h"
 #include "support/text.h"
+
+extern const struct km_embedded km_rule_files[];
 
 /* `name` is NULL unless the entry is the first of its section. */
 static bool add_to_operator(struct km_rules *rules, const char *name,
@@ -17,11 +19,23 @@ static bool add_to_operator(struct km_rules *rules, const char *name,
                                 entry->name, entry->value, error);
 }
 
+static bool add_to_metric(struct km_rules *rules, const char *name,
+                          const struct km_ini_entry *entry, struct km_error *error)
+{
+    return km_user_metric_set(&rules->kernels, &rules->evaluator, name, entry, error);
+}
+
+static bool add_to_rule(struct km_rules *rules, const char *name, const struct km_ini_entry *entry,
+                        struct km_error *error)
+{
+    return km_user_rule_set(&rules->kernels, &rules->evaluator, name, entry, error);
+}
+
 static const struct {
     const char *kind;
     bool (*add)(struct km_rules *rules, const char *name, const struct km_ini_entry *entry,
                 struct km_error *error);
-} sections[] = {{"operator ", add_to_operator}};
+} sections[] = {{"operator ", add_to_operator}, {"metric ", add_to_metric}, {"rule ", add_to_rule}};
 
 static bool add_entry(struct km_rules *rules, const struct km_ini_entry *entry, bool first,
                       struct km_error *error)
@@ -31,7 +45,8 @@ static bool add_entry(struct km_rules *rules, const struct km_ini_entry *entry, 
             const char *name = entry->section + strlen(sections[i].kind);
             return sections[i].add(rules, first ? name + strspn(name, " ") : NULL, entry, error);
         }
-    return km_fail(error, "it is not in a section such as [operator mylib::fused_mlp]");
+    return km_fail(error,
+                   "it is not in a section such as [metric NAME], [rule NAME] or [operator NAME]");
 }
 
 bool km_rules_read(struct km_rules *rules, const char *path, struct km_error *error)
@@ -45,7 +60,37 @@ bool km_rules_read(struct km_rules *rules, const char *path, struct km_error *er
              km_fail_at(error, "%s: line %d: %s", path, entry->line, entry->name);
     }
     km_ini_free(&ini);
-    return ok;
+    return ok && (km_kernel_rules_check(&rules->kernels, error) || km_fail_at(error, "%s", path));
+}
+
+/* iniparser reads only files, and these plain lines of our own need none of its care. */
+void km_rules_add_built_in(struct km_rules *rules)
+{
+    char *text = km_arena_format(&rules->evaluator.arena, "%s", km_rule_files->text);
+    struct km_ini_entry entry = {.section = "", .line = 1};
+    struct km_error none;
+    bool first = false;
+    for (char *line; (line = strsep(&text, "\n"));) {
+        if (*line == '[') {
+            entry.section = strsep(&line, "]") + 1;
+            first = true;
+        } else if (*line && *line != ';') {
+            entry.name = km_text_trim(strsep(&line, "="));
+            line += strspn(line, " \"");
+            entry.value = strsep(&line, "\"");
+            add_entry(rules, &entry, first, &none);
+            first = false;
+        }
+    }
+    km_kernel_rules_check(&rules->kernels, &none);
+    for (size_t i = 0; i < rules->kernels.metric_count; i++)
+        rules->kernels.metrics[i].built_in = true;
+}
+
+const struct km_kernel_rules *km_rules_for_kernels(const struct km_rules *rules)
+{
+    static const struct km_kernel_rules none;
+    return rules ? &rules->kernels : &none;
 }
 
 const struct km_operator_rule *km_rules_operator(const struct km_rules *rules, const char *name)
@@ -59,5 +104,7 @@ const struct km_operator_rule *km_rules_operator(const struct km_rules *rules, c
 void km_rules_free(struct km_rules *rules)
 {
     free(rules->operators);
+    free(rules->kernels.metrics);
+    free(rules->kernels.rules);
     km_evaluator_free(&rules->evaluator);
 }

@@ -1,13 +1,21 @@
 /* The user's own rules, from INI files. Each section is "[KIND NAME]". A zeroed set is empty. */
 #pragma once
 
+#include "analysis/rules/kernels.h"
 #include "analysis/rules/operators.h"
 
 struct km_rules {
     struct km_evaluator evaluator;
     struct km_operator_rule *operators;
     size_t operator_count;
+    struct km_kernel_rules kernels;
 };
+
+/* Adds those that kmodel ships. Do so first, so that a user's can replace them. */
+void km_rules_add_built_in(struct km_rules *rules);
+
+/* The metrics and rules about kernels, which are none if `rules` is NULL. */
+const struct km_kernel_rules *km_rules_for_kernels(const struct km_rules *rules);
 
 /* Adds a file's rules, which outrank any earlier ones of their names. */
 bool km_rules_read(struct km_rules *rules, const char *path, struct km_error *error);

@@ -32,6 +32,7 @@ static int run(struct session *session)
     struct document *document = &session->document;
     const bool as_page = options->output.format == FORMAT_HTML;
     session->wants_details = options->report.details || options->report.explain || as_page;
+    session->finds = true;
     session->depth = KM_DEPTH_LINES;
     if (!session_load(session, KM_SELECT, NULL) || !session_needs_launches(session) ||
         !grouping_check(session, &session->profile))

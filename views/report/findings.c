@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "analysis/findings/findings.h"
-#include "analysis/findings/rules.h"
 #include "model/profile/names.h"
 #include "views/describe.h"
 
@@ -215,7 +214,8 @@ size_t add_findings(struct document *document, const struct km_view *view)
 void add_kernel_findings(struct document *document, const struct km_view *view)
 {
     struct km_findings findings = {0};
-    km_find_in_kernel(&findings, view->groups->kernel, view->seconds);
+    km_find_about(&findings, view, view->groups->kernel);
+    km_findings_rank(&findings, 0);
     say_findings(document, view->analysis, &findings);
     km_findings_free(&findings);
 }

@@ -6,6 +6,7 @@
 #include "support/text.h"
 #include "views/describe.h"
 #include "views/operators.h"
+#include "views/rules.h"
 
 static const struct column kernel_columns[] = {
     KERNEL_COLUMNS,
@@ -97,6 +98,7 @@ void add_summary(struct document *document, const struct km_view *view)
     for (size_t i = 0; i < rows; i++)
         if (view->groups[i].kernel->roofline)
             add_kernel(document, table, view, &view->groups[i]);
+    add_metric_columns(document, table, view);
 }
 
 void add_transfers(struct document *document, const struct km_view *view)
