@@ -39,8 +39,8 @@ static int add_panel(struct km_sheet *sheet, const struct km_bars *bars)
     frame.x.grid = true;
     const double height = (frame.y.min - frame.y.max) * style->line * (style->terminal ? 1 : 1.3);
     const int index =
-        km_layout_row(sheet, &(struct km_row){&frame, 1, 1, height, 1.02 * names + space,
-                                              texts + space + style->cell});
+        km_layout_row(sheet, &(struct km_panel_row){&frame, 1, 1, height, 1.02 * names + space,
+                                                    texts + space + style->cell});
     const struct km_panel *panel = &sheet->panels[index];
     for (size_t i = 0; i < bars->count; i++) {
         const double y = km_panel_place(panel, 0, (double)i).y;

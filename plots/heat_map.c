@@ -78,8 +78,9 @@ static void add_colour_bar(struct km_sheet *sheet, const char *title)
     const double margin = km_sheet_margin(sheet);
     const double inset = (above.right - above.left) * (sheet->style.columns > 1 ? 0.3 : 0.12);
     const int index = km_layout_row(
-        sheet, &(struct km_row){&frame, 1, 1, 0.8 * sheet->style.font, above.left + inset - margin,
-                                sheet->style.width - margin - above.right + inset});
+        sheet,
+        &(struct km_panel_row){&frame, 1, 1, 0.8 * sheet->style.font, above.left + inset - margin,
+                               sheet->style.width - margin - above.right + inset});
     const struct km_box box = sheet->panels[index].box;
     const double width = (box.right - box.left) / SHADES;
     for (int i = 0; i < SHADES; i++)
@@ -107,7 +108,7 @@ void km_heat_map_draw(struct km_sheet *sheet, const struct km_heat_map *map)
     const struct km_frame frame = {map->name, map->details,
                                    axis_of(&map->x, size.x / (3 * style->font)),
                                    axis_of(&map->y, size.y / (2 * style->font))};
-    km_layout_row(sheet, &(struct km_row){&frame, 1, 1, size.y});
+    km_layout_row(sheet, &(struct km_panel_row){&frame, 1, 1, size.y});
     const bool numbered = !style->terminal &&
                           size.x / map->x.count > km_font_width(style, "100 ") &&
                           size.y / map->y.count > 1.2 * style->font;

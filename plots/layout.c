@@ -58,7 +58,7 @@ static void add_y_title(struct km_sheet *sheet, const struct km_panel *panel)
 }
 
 /* The left and right edges of each panel of a row. */
-static struct km_box column_box(const struct km_sheet *sheet, const struct km_row *row,
+static struct km_box column_box(const struct km_sheet *sheet, const struct km_panel_row *row,
                                 size_t index)
 {
     const struct km_style *style = &sheet->style;
@@ -77,7 +77,7 @@ static struct km_box column_box(const struct km_sheet *sheet, const struct km_ro
                            .right = snap(edge + pitch - between, style->cell)};
 }
 
-static double add_headings(struct km_sheet *sheet, const struct km_row *row)
+static double add_headings(struct km_sheet *sheet, const struct km_panel_row *row)
 {
     double bottom = sheet->height;
     for (size_t i = 0; i < row->count; i++) {
@@ -90,7 +90,7 @@ static double add_headings(struct km_sheet *sheet, const struct km_row *row)
     return bottom;
 }
 
-int km_layout_row(struct km_sheet *sheet, const struct km_row *row)
+int km_layout_row(struct km_sheet *sheet, const struct km_panel_row *row)
 {
     const struct km_style *style = &sheet->style;
     const int first = (int)sheet->panel_count;

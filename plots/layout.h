@@ -8,7 +8,7 @@ struct km_frame {
     struct km_axis x, y;
 };
 
-struct km_row {
+struct km_panel_row {
     const struct km_frame *frames; /* they share the y axis of the first */
     size_t count;
     size_t columns; /* at least `count` */
@@ -17,7 +17,7 @@ struct km_row {
 };
 
 /* Adds a row of panels with their headings and axis titles. Returns the index of the first. */
-int km_layout_row(struct km_sheet *sheet, const struct km_row *row);
+int km_layout_row(struct km_sheet *sheet, const struct km_panel_row *row);
 
 /* A heading for all the panels that follow. */
 void km_layout_heading(struct km_sheet *sheet, const char *name, const char *details);

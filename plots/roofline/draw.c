@@ -135,7 +135,7 @@ static void add_panels(struct km_sheet *sheet, struct km_roof_plot *plot, struct
     const size_t most = (size_t)sheet->style.columns;
     const size_t rows = (count + most - 1) / most;
     struct km_frame *frames = km_arena_alloc(&sheet->arena, count, sizeof *frames);
-    struct km_row row = {.columns = (count + rows - 1) / rows};
+    struct km_panel_row row = {.columns = (count + rows - 1) / rows};
     const double width = km_layout_panel_width(sheet, row.columns);
     /* More labels than usual get more room. */
     const double labels = (double)plot->named - 2 * sheet->style.names;

@@ -42,15 +42,15 @@ struct km_roof_panel {
     int index; /* on the sheet */
 };
 
-enum km_link { KM_NO_LINK, KM_THIN_LINK, KM_DOTTED_LINK, KM_ARROW };
+enum km_spot_link { KM_NO_LINK, KM_THIN_LINK, KM_DOTTED_LINK, KM_ARROW };
 
 /* One of the markers of a point. */
 struct km_spot {
     size_t panel;
     struct km_xy values;
     enum km_marker marker;
-    enum km_link link; /* from this spot, */
-    size_t to;         /* to the point's spot of this number */
+    enum km_spot_link link; /* from this spot, */
+    size_t to;              /* to the point's spot of this number */
     bool hollow, pale;
     bool aside;       /* the point's name does not stand by it */
     const char *tag;  /* written by it if there is room; may be NULL */

@@ -39,7 +39,7 @@ def test_a_point_and_its_roofs_are_where_the_axes_say():
     assert roofs(chart) == ([near(T4_FP32)], [near(T4_DRAM)])
     for text in "Tesla T4", "FP32 8.14 TFLOP/s", "DRAM 320 GB/s", "25.4 FLOP/B", "gemm":
         assert text in chart.texts
-    assert "1590 MHz; FP32; DRAM bytes, declared" in chart.prose
+    assert "1590 MHz; FP32; DRAM bytes; counts declared" in chart.prose
     assert "Performance (TFLOP/s)" in chart.texts
 
 
@@ -101,7 +101,7 @@ def test_a_kernel_of_unknown_flops_is_drawn_by_its_bandwidth():
     bandwidth = entry["bytes"]["dram"] / entry["roofline"]["seconds"] / 1e9
     chart = picture("roofline", report)
     assert chart.bars() == near([entry["roofline"]["roofs"]["dram"] / 1e9, bandwidth])
-    assert "FLOPs not counted" in chart.texts
+    assert "FLOPs not counted; bytes derived" in chart.texts
 
 
 def test_a_lower_bound_is_hollow():

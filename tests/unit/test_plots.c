@@ -116,7 +116,7 @@ TEST(labels_touch_no_label_marker_leader_or_frame)
     for (size_t count = 1; count <= 200; count += 1 + count / 4) {
         struct km_sheet sheet;
         km_sheet_init(&sheet, &style, NULL);
-        km_layout_row(&sheet, &(struct km_row){&frame, 1, 1, style.plot_height});
+        km_layout_row(&sheet, &(struct km_panel_row){&frame, 1, 1, style.plot_height});
         const int spread = random_int(&seed, 25, 500);
         for (size_t i = 0; i < count; i++) {
             const int x = 500 + random_int(&seed, -spread, spread);

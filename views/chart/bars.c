@@ -174,19 +174,24 @@ void draw_occupancies(struct km_sheet *sheet, const struct chart_choices *choice
 
 /* Bandwidth */
 
+static const char *origin_of_bytes(const struct km_result *kernel)
+{
+    return cast_origin(kernel->roofline->work.bytes[KM_DRAM].origin);
+}
+
+/* A column has no room for both the bandwidth and its share of the roof. */
 static struct km_bar bandwidth_row(struct km_sheet *sheet, const char *name,
                                    const struct km_roofline *roofline)
 {
-    const struct km_figure bytes = roofline->work.bytes[KM_DRAM];
-    const double bandwidth = bytes.value / roofline->work.seconds;
+    const struct km_figure bandwidth =
+        km_per_second(roofline->work.bytes[KM_DRAM], &roofline->work);
     const double roof = roofline->roofs.bandwidth[KM_DRAM];
-    const char *text =
-        km_sheet_text(sheet, "%s%s", cast_sign(bytes), km_show(bandwidth, KM_UNIT_BANDWIDTH).text);
-    if (bandwidth / roof > 0)
-        text = km_sheet_text(sheet, "%s, %s", text, cast_share_text(sheet, bandwidth / roof));
-    if (bytes.origin >= KM_DERIVED)
-        name = km_sheet_text(sheet, "%s (%s)", name, km_origin_name(bytes.origin));
-    return (struct km_bar){name, text, {roof, bandwidth}};
+    const char *share = cast_share_text(sheet, bandwidth.value / roof);
+    const char *text = km_sheet_text(sheet, "%s", km_show(bandwidth.value, KM_UNIT_BANDWIDTH).text);
+    if (*share)
+        text = km_sheet_join(sheet, sheet->style.columns > 1 ? text : "", ", ", share);
+    return (struct km_bar){
+        name, km_sheet_join(sheet, cast_sign(bandwidth), "", text), {roof, bandwidth.value}};
 }
 
 void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices,
@@ -196,6 +201,9 @@ void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices
     const char **names = cast_names(sheet, cast, count, true);
     struct km_bar *rows = km_arena_alloc(&sheet->arena, count * cast->run_count, sizeof *rows);
     struct km_bars bars = {cast_gpu(cast), reason, "DRAM bandwidth (GB/s)", 1e9, .bars = rows};
+    const char *origin = origin_of_bytes(cast->members->kernel); /* of all rows, or "" */
+    for (size_t i = 0; i < count; i++)
+        origin = origin == origin_of_bytes(cast->members[i].kernel) ? origin : "";
     const char *gpus = ""; /* of the runs, if they differ */
     for (size_t i = 0; i < count; i++)
         for (size_t run = 0; run < cast->run_count && bars.count < CAST_MOST_NAMES; run++) {
@@ -208,10 +216,15 @@ void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices
                                             cast_short_gpu(kernel->gpu));
             if (cast->runs && !bars.name && !strstr(gpus, gpu))
                 gpus = km_sheet_join(sheet, gpus, "; ", gpu);
+            if (*origin_of_bytes(kernel) && origin_of_bytes(kernel) != origin)
+                name = km_sheet_text(sheet, "%s (%s)", name, origin_of_bytes(kernel));
             rows[bars.count++] = bandwidth_row(sheet, name, kernel->roofline);
         }
     bars.details = km_sheet_join(sheet, gpus, "; ", reason);
+    if (*origin)
+        bars.details =
+            km_sheet_join(sheet, bars.details, "; ", km_sheet_text(sheet, "bytes %s", origin));
     set_layers(&sheet->style, &bars, "roof", "achieved");
-    draw_bars(sheet, &bars, "DRAM bandwidth against its roof");
+    draw_bars(sheet, &bars, "DRAM bandwidth and its percentage of the roof");
     note_rest(sheet, cast, cast->count - count, "beyond these");
 }

@@ -150,6 +150,13 @@ bool cast_same_gpu(const struct cast *cast, const struct km_device *a, const str
     return a == b || (cast->runs && km_text_equal(km_device_title(a), km_device_title(b)));
 }
 
+const char *cast_origin(enum km_origin origin)
+{
+    if (origin == KM_FROM_SHAPES)
+        return "from shapes";
+    return origin < KM_DERIVED || origin == KM_PREDICTED ? "" : km_origin_name(origin);
+}
+
 const char *cast_sign(struct km_figure figure)
 {
     static const char *const signs[] = {"", "\u2265", "\u2264", "~"};
@@ -165,8 +172,8 @@ const char *cast_share_text(struct km_sheet *sheet, double share)
 
 const char *cast_share_meaning(const struct cast *cast)
 {
-    return cast->several_wholes ? "Percentages are shares of the kernel time of each GPU's run."
-                                : "Percentages are shares of kernel time.";
+    return cast->several_wholes ? "Percentages in the key are shares of the time on each GPU."
+                                : "Percentages in the key are shares of the time.";
 }
 
 bool is_hypothetical(const struct km_result *kernel)

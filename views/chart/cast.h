@@ -49,6 +49,10 @@ const char *cast_short_gpu(const struct km_device *gpu);
 /* The runs of a series may each describe one GPU in their own words. */
 bool cast_same_gpu(const struct cast *cast, const struct km_device *a, const struct km_device *b);
 
+/* "derived", "declared"...; "" for what was counted, and for a prediction, which has its own mark.
+ */
+const char *cast_origin(enum km_origin origin);
+
 /* What stands before a bound; "" for an exact figure. */
 const char *cast_sign(struct km_figure figure);
 

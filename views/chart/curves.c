@@ -215,8 +215,8 @@ static void draw_curves(struct km_sheet *sheet, const struct chart_choices *choi
     const double share = columns > 1 ? 0.56 : 0.42;
     for (size_t first = 0; first < count; first += columns)
         km_layout_row(sheet,
-                      &(struct km_row){frames + first, columns, columns,
-                                       sheet->style.plot_height * (count > 1 ? share : 0.8)});
+                      &(struct km_panel_row){frames + first, columns, columns,
+                                             sheet->style.plot_height * (count > 1 ? share : 0.8)});
     unsigned limiters = 0;
     for (size_t panel = 0; panel < count; panel++) {
         for (size_t i = 0; i < curves->count; i++)

@@ -91,10 +91,7 @@ static const char *origin_of(const struct scene *scene, const struct km_result *
     const struct km_work *work = &kernel->roofline->work;
     const enum km_origin flops = work->all_flops.origin;
     const enum km_origin bytes = work->bytes[first_level(scene, kernel)].origin;
-    const enum km_origin origin = flops > bytes ? flops : bytes;
-    if (origin == KM_FROM_SHAPES)
-        return "from shapes";
-    return origin < KM_DERIVED || origin == KM_PREDICTED ? "" : km_origin_name(origin);
+    return cast_origin(flops > bytes ? flops : bytes);
 }
 
 /* What the kernels of one panel have in common. The others say in their names how they differ. */
@@ -150,7 +147,9 @@ static const char *describe_work(struct scene *scene, size_t panel)
         km_sheet_text(scene->sheet, "%s%s; %s bytes", km_precision_title(common.precision),
                       common.other_precisions ? " unless marked" : "",
                       scene_levels_text(scene->sheet, common.levels));
-    return km_sheet_join(scene->sheet, work, ", ", common.other_origins ? "" : common.origin);
+    if (common.other_origins || !*common.origin)
+        return work;
+    return km_sheet_text(scene->sheet, "%s; counts %s", work, common.origin);
 }
 
 static void set_titles(struct km_roof_plot *plot, unsigned precisions)
