@@ -19,7 +19,7 @@ def test_nsights_samples_get_their_finding_and_lose_it_when_mended(slow, mended,
         document("report", next(folder.glob(f"*/{name}.ncu-rep"))) for name in (slow, mended)
     )
     assert before["findings"][0]["finding"] == finding
-    assert before["findings"][0]["place"] and before["findings"][0]["next_step"] is None
+    assert before["findings"][0]["place"] and "ncu --set full" in before["findings"][0]["next_step"]
     assert finding not in [found["finding"] for found in after["findings"]]
     gain = 1 - after["summary"][0]["total_seconds"] / before["summary"][0]["total_seconds"]
     assert gain <= before["findings"][0]["gain"] <= gain + 0.15

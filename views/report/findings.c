@@ -89,7 +89,10 @@ static bool needs_profile(const struct km_finding *finding)
 static const char *next_step(struct document *document, const struct km_profile *profile,
                              const struct km_finding *finding)
 {
-    return needs_profile(finding) ? profiling_command(document, profile, finding) : NULL;
+    /* Programs get the command even where the line is known. */
+    const bool wanted = needs_profile(finding) ||
+                        (!document->audience.people && finding->needs_source && finding->kernel);
+    return wanted ? profiling_command(document, profile, finding) : NULL;
 }
 
 /* For people */
