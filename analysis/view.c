@@ -224,3 +224,14 @@ struct km_view km_view_by_stake(struct km_analysis *analysis, enum km_grouping g
     qsort(view.groups, view.count, sizeof *view.groups, most_at_stake_first);
     return view;
 }
+
+double km_view_share(const struct km_view *view, double seconds)
+{
+    return km_only_if(!view->analysis->profile->incomplete, seconds / view->seconds);
+}
+
+struct km_figure km_analysis_total(const struct km_analysis *analysis, double sum)
+{
+    const struct km_figure total = km_constant(sum);
+    return analysis->profile->incomplete ? km_widen(total, KM_AT_LEAST) : total;
+}

@@ -49,10 +49,14 @@ static void say_device(struct document *document, const struct km_view *view, in
         widen(&dram[work->seconds >= KM_RELIABLE_SECONDS], work->dram_hz);
         seconds = kernel->seconds.launches ? km_or_zero(seconds) + kernel->seconds.total : seconds;
     }
+    const bool whole = !view->analysis->profile->incomplete;
     if (launches > 0)
         document_say(
-            document, BLOCK_LINE, "%s: %.0f launch%s%s%s%s%s", describe_device(document, device),
-            launches, launches == 1 ? "" : "es", km_known(seconds) ? " in " : "",
+            document, BLOCK_LINE, "%s: %s%.0f launch%s%s%s%s%s", describe_device(document, device),
+            whole ? "" : "at least ", launches, launches == 1 ? "" : "es",
+            !km_known(seconds) ? ""
+            : whole            ? " in "
+                               : " in at least ",
             km_known(seconds) ? km_show(seconds, KM_UNIT_SECONDS).text : "",
             describe_clock(document, "SMs", sm[km_known(sm[1].low)], device->sm_hz),
             describe_clock(document, "DRAM", dram[km_known(dram[1].low)], device->dram_hz));
@@ -204,7 +208,11 @@ static void say_coverage(struct document *document, const struct km_view *view)
         sampled |= source->timing == KM_TIMING_TRACE;
         cache = source->cache > cache ? source->cache : cache;
     }
-    if (sampled)
+    if (view->analysis->profile->incomplete)
+        document_record(document, LIST_CAVEATS, "incomplete", NULL,
+                        "Some launches or their times are missing, so totals are lower bounds and "
+                        "no shares are given.");
+    else if (sampled)
         document_record(document, LIST_CAVEATS, "coverage", NULL,
                         "The counted launches and those like them make up %s of GPU time.",
                         counted < 1e-3 * view->seconds

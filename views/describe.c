@@ -116,9 +116,12 @@ size_t rows_to_show(struct document *document, const struct km_view *view)
     double rest = 0;
     for (size_t i = top; i < view->count; i++)
         rest += fmax(view->groups[i].kernel->seconds.total, 0);
-    document_record(document, LIST_CAVEATS, "more_rows", NULL,
-                    "%zu more left out, with %s of the time.", view->count - top,
-                    km_show(rest / view->seconds, KM_UNIT_PERCENT).text);
+    const double share = km_view_share(view, rest);
+    document_record(document, LIST_CAVEATS, "more_rows", NULL, "%zu more left out%s.",
+                    view->count - top,
+                    km_known(share) ? document_text(document, ", with %s of the time",
+                                                    km_show(share, KM_UNIT_PERCENT).text)
+                                    : "");
     return top;
 }
 

@@ -1,5 +1,6 @@
 """The self-check: whatever CUPTI gets wrong, the figures are right or said to be missing."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,9 @@ def test_a_damaged_or_unwritable_memory_only_costs_a_check():
 def test_a_trace_that_stops_in_the_real_run_is_not_shown_as_whole():
     run = Run(SAXPY.format(3), SMALL.format(100), late_faults="no-resume")
     assert "the trace lacks 97 of the 103 launches" in run.said
+    shown = kmodel("report", "program.occ").stdout
+    assert "at least 6 launches in at least" in shown
+    assert not re.search("% of (GPU|the kernels') time", shown)
     kmodel("occupancy", "program.occ", "--min-occupancy", "1", status=1)
     again = Run(SAXPY.format(3), SMALL.format(100), late_faults="no-resume")
     assert (way_of(again), again["small"]["launches"]) == ("no-pause", 100)

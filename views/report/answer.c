@@ -79,7 +79,7 @@ static void say_longest(struct document *document, const struct km_view *view)
 {
     const struct km_result *kernel = NULL;
     for (int i = 0; i < MOST_NAMED && (kernel = next_longest(view, kernel)); i++) {
-        const double share = kernel->seconds.total / view->seconds;
+        const double share = km_view_share(view, kernel->seconds.total);
         if (!i && share < WORTH_NAMING)
             say_longest_function(document, view);
         if (!(share >= WORTH_NAMING))
