@@ -104,6 +104,11 @@ def test_a_kernel_of_unknown_flops_is_drawn_by_its_bandwidth():
     assert "FLOPs not counted; bytes derived" in chart.texts
 
 
+def test_a_chart_of_a_report_with_gaps_says_so():
+    report = corpus("ncu-rep/h800-2023.3-full-pytorch.ncu-rep")
+    assert all("not whole" in picture(command, report).prose for command in ("roofline", "report"))
+
+
 def test_a_lower_bound_is_hollow():
     chart = picture("roofline", corpus("ncu-rep/l20-2025.3-triton-attention-flopsums.ncu-rep"))
     (mark,) = chart.kernel_marks()

@@ -1,9 +1,12 @@
 """The instruction roofline, and the charts of kernels that have no FLOPs."""
 
+from pathlib import Path
+
 import pytest
 from figures import picture
 from harness import ROOT, corpus, corpus_names, document, kmodel, located, rows
 from runs import DRAM_HZ, SM_HZ, dram, instructions, kernel, run
+from standin import SAXPY, Run, seconds
 
 TRANSPOSES = sorted((ROOT / "examples/transpose").glob("*.csv"))
 SECTORS = "l1tex__t_sectors_pipe_lsu_mem_{}_op_{}.sum"
@@ -155,3 +158,14 @@ def test_a_change_in_bank_conflicts_is_an_arrow():
 def test_the_terminal_has_it_too():
     output = kmodel("roofline", "--instructions", *TRANSPOSES, "--plot=-").stdout
     assert "Peak 235 GIPS" in output and "Loads and stores alone" in output
+
+
+def test_a_live_run_collects_the_counters():
+    """The stand-in's threads each make one instruction and load 12 bytes; 24 in 32 are at work."""
+    counted = Run(SAXPY.format(3), options=["--instructions"])["saxpy"]["instructions"]
+    assert counted["warp_per_second"] == near(2**26 / 32 / seconds(2**18, 1, 12), 0.02)
+    assert counted["peak_per_second"] == near(4 * 132 * 1980e6)
+    assert counted["intensity"] == near(dict.fromkeys(("l1", "l2", "dram"), 0.75 / 12))
+    assert counted["global"]["intensity"] == 0.25
+    assert (counted["nearest_roof"], counted["at_least"]) == ("dram", False)
+    assert "Warp instructions (GIPS)" in Path("chart.gp").read_text()

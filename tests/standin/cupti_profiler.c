@@ -332,6 +332,14 @@ static double evaluate(const struct range *range, const char *metric)
         {"op_hmma_src_bf16", 2 * tensor_fmas, 4096.0 * gpu->sms},
         {"inst_executed_pipe_tensor.", tensor_fmas / 2048},
         {"_tensor", 0, NAN},
+        {"smsp__inst_executed.sum", threads / 32 * kernel->fmas},
+        {"pred_on_per_inst_executed", 24},
+        {"t_sectors_pipe_lsu_mem_global_op_ld", bytes / 32},
+        {"t_requests_pipe_lsu_mem_global_op_ld", bytes / 128},
+        {"_pipe_lsu_mem_", 0},
+        {"wavefronts_mem_shared", 0},
+        {"lts__t_sectors_srcunit_tex", bytes / 32},
+        {"lts__t_sectors.", bytes / 32, gpu->bus_bits / 16.0},
         {"sm__inst_executed.sum", threads / 32 * kernel->fmas, 4 * gpu->sms}};
     for (size_t i = 0; i < KM_COUNT(values); i++)
         if (strstr(metric, values[i].part))

@@ -101,6 +101,7 @@ void draw_times(struct km_sheet *sheet, const struct chart_choices *choices, con
         draw_times_on_gpu(sheet, choices, &own);
     } while (timed.count);
     note_rest(sheet, &untimed, untimed.count, "with no time");
+    cast_note_gaps(sheet, &untimed);
 }
 
 bool chart_times(const struct chart_options *options, const struct km_view *view,

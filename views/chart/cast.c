@@ -6,6 +6,7 @@
 #include "analysis/rename.h"
 #include "analysis/results.h"
 #include "model/device.h"
+#include "plots/layout.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -174,6 +175,12 @@ const char *cast_share_meaning(const struct cast *cast)
 {
     return cast->several_wholes ? "Percentages in the key are shares of the time on each GPU."
                                 : "Percentages in the key are shares of the time.";
+}
+
+void cast_note_gaps(struct km_sheet *sheet, const struct cast *cast)
+{
+    if (cast->analysis->profile->incomplete)
+        km_layout_note(sheet, "The input is not whole, so this shows only what was recorded.");
 }
 
 bool is_hypothetical(const struct km_result *kernel)

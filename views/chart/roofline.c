@@ -149,6 +149,7 @@ static void draw_cast(struct km_sheet *sheet, const struct chart_choices *choice
     if (!choices->instructions || !instructions.count)
         note_omitted(sheet, &rest);
     note_cut(sheet, all, kept);
+    cast_note_gaps(sheet, all);
 }
 
 void draw_roofline(struct km_sheet *sheet, const struct chart_choices *choices, const void *subject)
