@@ -59,7 +59,8 @@ def run(
         errors="replace",
         check=False,
     )
-    if done.returncode in (0, 1):
+    # What `doctor` finds missing is its answer.
+    if done.returncode in (0, 1) or (done.returncode == 3 and done.stdout and not done.stderr):
         return done
     message = re.sub(r"^kmodel: ", "", done.stderr.strip(), flags=re.M)
     kind = {2: InputError, 3: UnavailableError}.get(done.returncode, Error)

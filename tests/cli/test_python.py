@@ -100,6 +100,10 @@ def test_a_failed_check_is_a_result_and_bad_input_an_exception(km):
         km.report(3)
 
 
+def test_the_doctor_answers_on_any_machine(km):
+    assert "driver" in [row["check"] for row in km.doctor().tables["checks"]]
+
+
 def test_tables_are_flat_and_even(km):
     tables = km.report(SAMPLES).tables
     assert [row["occupancy.theoretical"] for row in tables["kernels"]] == [
