@@ -107,6 +107,7 @@ def test_a_kernel_of_unknown_flops_is_drawn_by_its_bandwidth():
 def test_a_chart_of_a_report_with_gaps_says_so():
     report = corpus("ncu-rep/h800-2023.3-full-pytorch.ncu-rep")
     assert all("not whole" in picture(command, report).prose for command in ("roofline", "report"))
+    assert "%" not in Picture("chart.svg").prose and "at least" in Picture("chart.svg").prose
 
 
 def test_a_lower_bound_is_hollow():

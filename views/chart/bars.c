@@ -74,21 +74,23 @@ static void draw_times_on_gpu(struct km_sheet *sheet, const struct chart_choices
     const size_t count = cast_named(cast, choices->top, 2 * sheet->style.names);
     struct km_bars bars = {0};
     struct km_bar *rows = add_rows(sheet, cast, count, &bars);
+    const bool whole = !cast->analysis->profile->incomplete;
     double total = 0;
     for (size_t i = 0; i < cast->count; i++) {
         *rows[i < count ? i : count].values += cast->members[i].kernel->seconds.total;
         total += cast->members[i].kernel->seconds.total;
     }
     for (size_t i = 0; i <= count; i++)
-        rows[i].text = cast_share_text(sheet, *rows[i].values / total);
+        rows[i].text = whole ? cast_share_text(sheet, *rows[i].values / total) : "";
     rows[count].name = km_sheet_text(sheet, "%zu more", cast->count - count);
     rows[count].rest = true;
     bars.count += cast->count > count;
     if (count)
-        bars.details = km_sheet_text(sheet, "%s in kernels", km_show(total, KM_UNIT_SECONDS).text);
+        bars.details = km_sheet_text(sheet, "%s%s in kernels", whole ? "" : "at least ",
+                                     km_show(total, KM_UNIT_SECONDS).text);
     bars_in_time(sheet, &bars, "Total time", *rows->values);
     set_layers(&sheet->style, &bars, NULL, NULL);
-    draw_bars(sheet, &bars, "Total time and its shares");
+    draw_bars(sheet, &bars, whole ? "Total time and its shares" : "Total time");
 }
 
 void draw_times(struct km_sheet *sheet, const struct chart_choices *choices, const void *subject)

@@ -61,7 +61,7 @@ const char *cast_share_text(struct km_sheet *sheet, double share);
 
 const char *cast_share_meaning(const struct cast *cast);
 
-/* Says so if the input has gaps, since every share is then of what was recorded. */
+/* Says so if the input has gaps. A chart then gives no shares of the time. */
 void cast_note_gaps(struct km_sheet *sheet, const struct cast *cast);
 
 /* Whether it is only a launch that the user described, whose name says nothing. */

@@ -84,7 +84,7 @@ static void note_cut(struct km_sheet *sheet, const struct cast *cast, size_t kep
     double share = 0;
     for (size_t i = kept; i < cast->count; i++)
         share += cast->members[i].share;
-    if (cut && cast->several_wholes)
+    if (cut && (cast->several_wholes || cast->analysis->profile->incomplete))
         km_layout_note(sheet, "Left out: %zu shorter %s%s.", cut, cast->noun, plural((double)cut));
     else if (cut)
         km_layout_note(sheet, "Left out: %zu shorter %s%s, %s of the time.", cut, cast->noun,

@@ -206,7 +206,7 @@ static void add_points(struct scene *scene)
         if (cast->kernels_are_runs) /* its tags name them */
             point->name = "";
         point->colour = colour_of(scene, i, &hues_used);
-        if (!cast->runs && member->share < 1)
+        if (!cast->runs && member->share < 1 && !cast->analysis->profile->incomplete)
             point->text = cast_share_text(sheet, member->share);
     }
 }
@@ -250,7 +250,7 @@ void scene_build(struct scene *scene, bool bare_gpus)
                                         : !scene->sheet->style.paper && !cast->runs;
     scene->doubts = "";
     plot->noun = cast->noun;
-    plot->whole = cast->several_wholes ? NULL : "the time";
+    plot->whole = cast->several_wholes || cast->analysis->profile->incomplete ? NULL : "the time";
     plot->text_means = cast_share_meaning(cast);
     if (sized)
         plot->size_means = cast->several_wholes ? "Marker area: share of its run's time"
