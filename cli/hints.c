@@ -24,7 +24,7 @@ static const char *const hints[][2] = {
     {"mixed", "`kmodel report --launches` lists them."},
     {"more_changes", "--top all shows them, and CSV and JSON have them all."},
     {"more_findings", "; --top all shows everything."},
-    {"more_kernels", "--top all lists them."},
+    {"more_kernels", "--top all lists every one."},
     {"more_launches",
      "--top all shows them, --sort orders them, and --failures keeps those that fail."},
     {"more_rows", "--top all shows them."},

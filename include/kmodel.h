@@ -107,7 +107,7 @@ struct km_calibration {
 /* Measured figures that a prediction of time needs. */
 struct km_pace {
     double launch_cycles; /* how long a kernel that does nothing takes */
-    double block_cycles;  /* how long a block that loads once from DRAM holds its place */
+    double block_cycles;  /* how long a block that copies one value holds its place */
     double dram_share;    /* of the pins' bandwidth, that a streaming kernel reaches */
     double fp32_product_share, tensor_product_share; /* of the peak, in large library products */
 };

@@ -139,10 +139,9 @@ static const char *cure_for_occupancy(const struct km_subject *s, struct km_bloc
                : NULL;
 }
 
-static const char *quote_prediction(const struct km_subject *s, const struct km_block *lean,
+static const char *quote_prediction(const struct km_subject *s, struct km_gain gain,
                                     struct km_finding *finding)
 {
-    const struct km_gain gain = km_launch_gain(s->kernel, lean);
     if (!km_known(gain.saved))
         return "";
     return km_findings_text(s->findings, " That is predicted to save %.0f%% (%.0f%% to %.0f%%).",
@@ -177,10 +176,11 @@ double km_rule_low_occupancy(const struct km_subject *s, struct km_finding *find
     const char *risk = has_local
                            ? " It uses local memory already, and fewer registers may add spills."
                            : " The compiler may pay for fewer registers with spills.";
+    const struct km_gain gain = km_launch_gain(s->kernel, &lean);
     finding->advice = km_findings_text(s->findings, "%s, for %s occupancy.%s%s", cure,
-                                       KM_PERCENT(better), quote_prediction(s, &lean, finding),
+                                       KM_PERCENT(better), quote_prediction(s, gain, finding),
                                        lean.registers < registers ? risk : "");
-    return km_gain_within(1 - occupancy->theoretical / better, s->busiest);
+    return fmin(km_gain_within(1 - occupancy->theoretical / better, s->busiest), gain.high);
 }
 
 double km_rule_short_launches(const struct km_subject *s, struct km_finding *finding)

@@ -17,7 +17,7 @@ struct km_pace km_pace_of(const struct km_device *device)
 {
     struct km_pace pace = device->pace;
     pace.launch_cycles = km_either(km_positive(pace.launch_cycles), 3050);
-    pace.block_cycles = km_either(km_positive(pace.block_cycles), 800);
+    pace.block_cycles = km_either(km_positive(pace.block_cycles), 870);
     pace.dram_share = km_either(km_positive(pace.dram_share), 0.9);
     return pace;
 }

@@ -326,8 +326,8 @@ static void add_kernels(struct document *document, const struct km_projections *
     document->data = table;
     if (rows < view->count)
         document_record(document, LIST_CAVEATS, "more_kernels", NULL,
-                        "%zu shorter rows are not listed, but count in the totals.",
-                        view->count - rows)
+                        "The totals include %zu shorter row%s.", view->count - rows,
+                        plural((double)(view->count - rows)))
             ->kind = BLOCK_LINE;
 }
 
