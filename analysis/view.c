@@ -229,9 +229,3 @@ double km_view_share(const struct km_view *view, double seconds)
 {
     return km_only_if(!view->analysis->profile->incomplete, seconds / view->seconds);
 }
-
-struct km_figure km_analysis_total(const struct km_analysis *analysis, double sum)
-{
-    const struct km_figure total = km_constant(sum);
-    return analysis->profile->incomplete ? km_widen(total, KM_AT_LEAST) : total;
-}

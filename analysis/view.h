@@ -44,6 +44,3 @@ struct km_view km_view_by_stake(struct km_analysis *analysis, enum km_grouping g
 
 /* What share of the view's time this is. Unknown if launches may be missing from the profile. */
 double km_view_share(const struct km_view *view, double seconds);
-
-/* A sum over launches, which is then only a lower bound. */
-struct km_figure km_analysis_total(const struct km_analysis *analysis, double sum);

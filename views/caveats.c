@@ -212,7 +212,7 @@ static void say_coverage(struct document *document, const struct km_view *view)
         document_record(document, LIST_CAVEATS, "incomplete", NULL,
                         "Some launches or their times are missing, so totals are lower bounds and "
                         "no shares are given.");
-    else if (sampled)
+    else if (sampled && view->seconds > 0)
         document_record(document, LIST_CAVEATS, "coverage", NULL,
                         "The counted launches and those like them make up %s of GPU time.",
                         counted < 1e-3 * view->seconds

@@ -167,3 +167,9 @@ void add_kernel_row(struct table *table, const struct km_analysis *analysis,
            (table->column_count - KERNEL_COLUMN_COUNT) * sizeof *cells);
     table_add(table, row);
 }
+
+struct cell total_cell(const struct km_analysis *analysis, double sum)
+{
+    return analysis->profile->incomplete ? figure_cell(km_widen(km_constant(sum), KM_AT_LEAST))
+                                         : number_cell(sum);
+}

@@ -51,3 +51,6 @@ enum { KERNEL_INDEX_COLUMN = 2, KERNEL_COLUMN_COUNT = 8 };
 /* Adds a row of the kernel's own cells followed by `cells`. */
 void add_kernel_row(struct table *table, const struct km_analysis *analysis,
                     const struct km_result *kernel, const struct cell *cells);
+
+/* A sum over launches, marked as a lower bound if some may be missing from the profile. */
+struct cell total_cell(const struct km_analysis *analysis, double sum);

@@ -65,5 +65,6 @@ struct km_findings km_findings_of(const struct km_view *view)
         km_find_in_timelines(&findings, analysis);
     km_find_in_operators(&findings, view->analysis);
     km_findings_rank(&findings, seconds);
+    findings.run_seconds = km_only_if(!analysis->profile->incomplete, findings.run_seconds);
     return findings;
 }

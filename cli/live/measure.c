@@ -1,7 +1,7 @@
 #include "cli/live/measure.h"
 
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "cli/live/cures.h"
 #include "cli/live/progress.h"
@@ -24,7 +24,10 @@ static bool choose(struct job *job, struct km_error *error)
     if (!program)
         return km_fail_at(error, "--measure");
     job->ladder.wish = wish_from_options(options, &job->plan);
-    job->ladder.wish.program = km_arena_format(&job->arena, "%s", program);
+    char *here = *program == '/' ? NULL : get_current_dir_name();
+    job->ladder.wish.program =
+        km_arena_format(&job->arena, "%s%s%s", here ? here : "", here ? "/" : "", program);
+    free(here);
     job->run.is_launcher = job->ladder.wish.launcher;
     free(program);
     if (!km_ladder_climb(&job->ladder, &job->plan, &job->run, error)) {

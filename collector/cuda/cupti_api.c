@@ -33,7 +33,8 @@ static const struct {
     {CUPTI_ERROR_HARDWARE_BUSY, "another tool holds the counters; if it is DCGM, an administrator "
                                 "can run \"dcgmi profile --pause\""},
     {CUPTI_ERROR_UNKNOWN, "CUPTI failed, as it does when another tool holds the counters; if DCGM "
-                          "runs, an administrator can run \"dcgmi profile --pause\""},
+                          "runs, an administrator can run \"dcgmi profile --pause\". Otherwise "
+                          "install another release and " KM_CURE_CUPTI},
     {CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED,
      "another profiler is attached; run without torch.profiler, Proton, nsys and ncu"},
     {CUPTI_ERROR_NOT_INITIALIZED, "the driver is too old for this CUPTI; update the driver, or "

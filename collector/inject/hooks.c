@@ -178,7 +178,7 @@ static const struct hook {
     {"cuProfilerStop", NULL, exit_profiler_stop},
     {"cu@(@(Ctx|Stream|Event)Synchronize*|MemcpyDtoH_v2)", NULL, exit_wait},
     {"cu@(CtxDestroy|DevicePrimaryCtx@(Reset|Release))*", enter_end_context},
-    {"cuMemAllocManaged", NULL, exit_managed, "the program uses managed memory"},
+    {"cu@(MemAlloc|LibraryGet)Managed", NULL, exit_managed, "the program uses managed memory"},
     {"cu@(Stream@(WaitValue|BatchMemOp|AddCallback)|LaunchHostFunc|WaitExternalSem)*", enter_waiter,
      .for_counting = true},
     {"cuMemAlloc@(_v2|Async|FromPoolAsync)", NULL, exit_allocate, .for_counting = true},

@@ -83,7 +83,10 @@ const char *km_safety_against_patching(CUdevice device, double ns)
     return has_room(room_for_patches) ? NULL : "too little of the GPU's memory was free";
 }
 
-/* Some systems let a kernel use any memory of the process, of which CUDA then knows nothing. */
+/*
+ * Some systems let a kernel use any memory of the process, of which CUDA then knows nothing. The
+ * addresses just past a GPU's allocation are unknown to it too, but have no page on the host.
+ */
 static bool is_on_host(uint64_t address)
 {
     unsigned type = 0;
@@ -97,7 +100,8 @@ static bool is_on_host(uint64_t address)
     if (managed)
         km_safety_note_company("the program uses managed memory");
     void *page = (void *)(address & -(uint64_t)getpagesize()); // NOLINT(performance-no-int-to-ptr)
-    return !managed && (type ? type == CU_MEMORYTYPE_HOST : mincore(page, 1, &resident) == 0);
+    return !managed &&
+           (type ? type == CU_MEMORYTYPE_HOST : mincore(page, 1, &resident) == 0 && resident & 1);
 }
 
 bool km_safety_reaches_host(const struct km_known_function *function, void *const *arguments)

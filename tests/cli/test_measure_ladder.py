@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import BUILD, KMODEL, document, kmodel
+from harness import BUILD, KMODEL, document, kmodel, rows
 from pytest import approx
 from standin import CUPTI, PROGRAM, SAXPY, SMALL, THREADS, Run, machine, script, seconds
 
@@ -144,7 +144,9 @@ def test_a_trace_that_stops_in_the_real_run_is_not_shown_as_whole():
     assert "the trace lacks 97 of the 103 launches" in run.said
     shown = kmodel("report", "program.occ").stdout
     assert "at least 6 launches in at least" in shown
-    assert not re.search("% of (GPU|the kernels') time", shown)
+    assert not re.search("% of (GPU time|the kernels' time|the run)", shown)
+    row = rows("report", "program.occ")[0]
+    assert (row["share"], "at_least" in row["standing"]) == ("", True)
     kmodel("occupancy", "program.occ", "--min-occupancy", "1", status=1)
     again = Run(SAXPY.format(3), SMALL.format(100), late_faults="no-resume")
     assert (way_of(again), again["small"]["launches"]) == ("no-pause", 100)
