@@ -64,16 +64,20 @@ bool session_ask(struct session *session, enum km_device_use use)
 static bool run_program(struct session *session, struct km_profile *profile)
 {
     const struct options *options = session->options;
+    const struct km_rule_needs needs = km_kernel_rules_needs(&session->rules.kernels);
     const struct measure_request request = {
         .kernels = &options->input.kernels,
         .range = options->input.range,
-        .details = session->wants_details,
+        .details = session->wants_details || needs.details,
+        .metrics = needs.names,
+        .metric_count = needs.count,
         .output_to_stderr =
             options->output.format != FORMAT_TEXT || km_text_equal(options->output.save, "-"),
     };
     int ending = 0;
     const bool measured =
         measure_program(&options->measure, &request, profile, &ending, &session->error);
+    free(needs.names);
     session->status = km_process_status(ending);
     session->interrupted = WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT;
     session->run_at_risk = measured && !options->measure.dry_run;

@@ -222,19 +222,26 @@ bool km_kernel_rules_check(struct km_kernel_rules *set, struct km_error *error)
     return true;
 }
 
-static void add_needs(const struct km_formula *formula, const char ***names, size_t *count)
+static void add_needs(const struct km_formula *formula, struct km_rule_needs *needs)
 {
-    for (size_t i = 0; i < formula->name_count; i++)
-        if (km_is_nvidia_name(formula->names[i]))
-            *KM_APPEND(*names, *count) = formula->names[i];
+    for (size_t i = 0; i < formula->name_count; i++) {
+        const char *name = formula->names[i];
+        if (km_is_nvidia_name(name))
+            *KM_APPEND(needs->names, needs->count) = name;
+        needs->details |=
+            strcasecmp(name, "host_bytes") == 0 || strcasecmp(name, "peer_bytes") == 0;
+    }
 }
 
-void km_kernel_rules_needs(const struct km_kernel_rules *set, const char ***names, size_t *count)
+struct km_rule_needs km_kernel_rules_needs(const struct km_kernel_rules *set)
 {
+    struct km_rule_needs needs = {0};
     for (size_t i = 0; i < set->metric_count; i++)
-        add_needs(&set->metrics[i].value.formula, names, count);
+        if (!set->metrics[i].built_in)
+            add_needs(&set->metrics[i].value.formula, &needs);
     for (size_t i = 0; i < set->rule_count; i++) {
-        add_needs(&set->rules[i].when.formula, names, count);
-        add_needs(&set->rules[i].gain.formula, names, count);
+        add_needs(&set->rules[i].when.formula, &needs);
+        add_needs(&set->rules[i].gain.formula, &needs);
     }
+    return needs;
 }

@@ -57,5 +57,11 @@ bool km_is_nvidia_name(const char *name);
 /* The next "{name}" of an evidence text, or NULL. Its name is copied, and `*end` follows it. */
 const char *km_next_placeholder(const char *text, char name[128], const char **end);
 
-/* Appends NVIDIA's names in the user's own formulas to `names`, which the caller frees. */
-void km_kernel_rules_needs(const struct km_kernel_rules *set, const char ***names, size_t *count);
+/* What a live run must collect for the user's own formulas. The caller frees `names`. */
+struct km_rule_needs {
+    const char **names; /* NVIDIA's */
+    size_t count;
+    bool details;
+};
+
+struct km_rule_needs km_kernel_rules_needs(const struct km_kernel_rules *set);

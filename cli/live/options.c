@@ -124,6 +124,8 @@ bool plan_from_options(const struct measure_options *options, const struct measu
     km_plan_add_roofline_metrics(plan);
     if (request->details)
         km_plan_add_detail_metrics(plan);
+    for (size_t i = 0; i < request->metric_count; i++)
+        km_plan_add_metric(plan, request->metrics[i], false);
     add_named_metrics(&options->metrics, plan);
     return add_patterns("--kernel", request->kernels, &plan->kernels, &plan->kernel_count, error) &&
            add_patterns("--no-replay", &options->excluded, &plan->excluded, &plan->excluded_count,

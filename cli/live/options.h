@@ -29,7 +29,9 @@ struct measure_request {
     const struct texts *kernels; /* the --kernel patterns */
     const char *range;           /* the --range pattern, or NULL */
     bool details;                /* collect the counters behind details and findings as well */
-    bool output_to_stderr;       /* standard output is reserved for the results */
+    const char *const *metrics;  /* to collect too, where the GPU has them */
+    size_t metric_count;
+    bool output_to_stderr; /* standard output is reserved for the results */
 };
 
 /* Checks the options. The plan borrows their text; free it even on failure. */

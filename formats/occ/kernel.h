@@ -21,9 +21,3 @@ struct km_kernel *km_occ_read_kernel(struct km_occ_reader *reader, const struct 
 
 /* Adds a launch's time to the kernel. */
 void km_occ_add_duration(struct km_occ_reader *reader, struct km_kernel *kernel, double ns);
-
-/* Whether it is one of those that a profile keeps for every counted launch. */
-static inline bool km_metric_is_kept(const struct km_metric *metric)
-{
-    return metric->name->modelled && isfinite(metric->value);
-}

@@ -72,6 +72,12 @@ struct km_metric {
     const char *text; /* NULL for a number */
 };
 
+/* Whether it is one of those that a profile keeps for every counted launch. */
+static inline bool km_metric_is_kept(const struct km_metric *metric)
+{
+    return metric->name->modelled && isfinite(metric->value);
+}
+
 /* The metrics of one launch. */
 struct km_sample {
     struct km_metric *metrics;

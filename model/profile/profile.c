@@ -279,12 +279,12 @@ void km_profile_add_sample(struct km_profile *profile, struct km_kernel *kernel,
     struct km_sample kept = {.seconds = sample->seconds, .warm_up = sample->warm_up};
     size_t count = 0;
     for (size_t i = 0; i < sample->metric_count; i++)
-        count += sample->metrics[i].name->modelled && isfinite(sample->metrics[i].value);
+        count += km_metric_is_kept(&sample->metrics[i]);
     if (!count)
         return;
     kept.metrics = km_arena_alloc(&profile->arena, count, sizeof *kept.metrics);
     for (size_t i = 0; i < sample->metric_count; i++)
-        if (sample->metrics[i].name->modelled && isfinite(sample->metrics[i].value))
+        if (km_metric_is_kept(&sample->metrics[i]))
             kept.metrics[kept.metric_count++] = sample->metrics[i];
     *KM_APPEND(kernel->samples, kernel->sample_count) = kept;
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import ROOT, document, kmodel, rows
 from runs import busy, dram, instructions, kernel, run
+from standin import SMALL, Run
 
 BALANCE = """
 [rule imbalance]
@@ -152,3 +153,10 @@ def test_host_memory_traffic(host_bytes, fires, options):
     path = run(kernel(metrics=sectors | dram(4e6) | instructions() | busy(sm=2, memory=3)))
     gains = [finding["gain"] for finding in findings("remote_memory", path, *options)]
     assert gains == ([pytest.approx(1 - 16e6 / 320e9 / 1e-3, abs=1e-3)] if fires else [])
+
+
+def test_a_live_run_collects_what_a_formula_names():
+    text = "[metric per_warp]\nvalue = sm__inst_executed.sum / (blocks * threads / 32)\n"
+    lacking = "[metric other]\nvalue = sm__no_such_counter.sum"
+    (row,) = Run(SMALL.format(9), options=rules(text + lacking)).document["user_metrics"]
+    assert (row["per_warp"], row["other"]) == (100, None)
