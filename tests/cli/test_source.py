@@ -348,9 +348,13 @@ def test_damaged_line_tables_lose_no_count():
 
 def test_a_live_run_asks_ncu_for_the_counters_and_shows_its_report():
     code = profiled()
-    copy = 'cp r.ncu-rep "$2.ncu-rep"'
     ncu = script(
-        "bin/ncu", f'echo "$@" >arguments\nwhile [[ $1 != --export ]]; do shift; done\n{copy}'
+        "bin/ncu",
+        """[[ $1 == --version ]] && exec echo Version 2026.1
+echo "$@" >arguments
+while [[ $1 != --export ]]; do shift || exit; done
+cp r.ncu-rep "$2.ncu-rep"
+""",
     )
     found = lines("--ncu", ncu, "--measure", "true", env=machine())
     assert sum(row["samples"] for row in found) == 2 * len(code)
