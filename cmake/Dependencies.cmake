@@ -40,8 +40,9 @@ if(archive_LIBRARY_${KMODEL_STATIC} MATCHES "\\.a$") # its reader of zip files n
   km_dependency(lzma lzma.h liblzma-dev)
   target_link_libraries(dep::archive INTERFACE dep::bz2 dep::lzma dep::z dep::zstd)
   # Its ciphers run only with a password, which it never gets, and would slow every start.
+  # Any symbol can stand in for them, as long as the program itself defines it.
   target_link_options(dep::archive INTERFACE
-                      LINKER:--defsym=__archive_cryptor=abort,--defsym=__archive_hmac=abort)
+                      LINKER:--defsym=__archive_cryptor=main,--defsym=__archive_hmac=main)
 endif()
 find_package(Threads REQUIRED)
 

@@ -30,7 +30,7 @@ endif()
 install(FILES include/kmodel.h TYPE INCLUDE)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(kmodelConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(kmodelConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 configure_file(cmake/kmodel.pc.in kmodel.pc @ONLY)
 install(EXPORT kmodel NAMESPACE kmodel:: FILE kmodelConfig.cmake DESTINATION lib/cmake/kmodel)
 install(FILES ${PROJECT_BINARY_DIR}/kmodelConfigVersion.cmake DESTINATION lib/cmake/kmodel)

@@ -51,6 +51,15 @@ static void say_memory(struct document *document, const struct km_device *device
     const char *text =
         document_text(document, "%s: %d SMs at %s", describe_device(document, device),
                       device->sm_count, km_show(device->sm_hz, KM_UNIT_HERTZ).text);
+    if (device->sm_count && !(device->sm_hz > 0) && *device->id) {
+        document_record(document, LIST_CAVEATS, "no_clock", NULL,
+                        "%s has %d SMs, but its clock is unknown, and so are its compute peaks. A "
+                        "device file with "
+                        "`base = %s` and your own clock_mhz gives them.",
+                        describe_device(document, device), device->sm_count, device->id)
+            ->kind = BLOCK_LINE;
+        return;
+    }
     if (!device->sm_count || !(device->sm_hz > 0)) {
         document_record(document, LIST_CAVEATS, "no_peak", NULL,
                         "%s: its peaks need an SM count and a clock.",

@@ -375,3 +375,9 @@ def test_running_out_of_memory_gets_a_message():
     Path("trace.json").write_text(f'{{"traceEvents":[{events}]}}')
     little = limited(resource.RLIMIT_AS, 32 << 20)
     assert "out of memory" in kmodel("report", "trace.json", status=3, preexec_fn=little).stderr
+
+
+def test_a_laptop_part_has_peaks_once_its_clock_is_given():
+    assert "base = rtx-5090-laptop" in kmodel("roofline", "--device", "RTX 5090 Laptop").stdout
+    Path("mine.ini").write_text("[device]\nbase = rtx-5090-laptop\nclock_mhz = 1500\n")
+    assert show("mine.ini")["peak_flops"]["fp32"] == 82 * 256 * 1500e6

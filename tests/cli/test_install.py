@@ -140,8 +140,8 @@ def test_the_man_page_has_every_option_of_help(prefix):
     [
         (["occ"], "occupancy"),
         (["occupancy", "--min"], "--min-occupancy"),
-        (["roofline", "--device", "rtx-409"], "rtx-4090"),
-        (["devices", "show", "t4"], "t4"),
+        (["roofline", "--device", "rtx-4090-l"], "rtx-4090-laptop"),
+        (["devices", "show", "l40s"], "l40s"),
         (["report", "--format", "mark"], "markdown"),
     ],
 )
