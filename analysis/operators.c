@@ -88,37 +88,88 @@ static size_t *result_indexes(const struct km_analysis *analysis)
     return indexes;
 }
 
-struct km_result *km_operator_results(struct km_analysis *analysis, size_t *count)
+/* The operators of the profile that differ only in their ranges, such as the steps of a run. */
+struct row {
+    struct title title;
+    size_t first, calls;
+};
+
+/* Fills in each selected operator's row. The caller frees the rows. */
+static struct row *find_rows(struct km_analysis *analysis, size_t *row_of, size_t *count)
 {
     const struct km_operators *operators = &analysis->profile->operators;
-    struct km_arena *arena = &analysis->arena;
-    struct km_result *results = km_arena_alloc(arena, operators->count, sizeof *results);
     struct naming naming = {.uses = km_alloc(operators->count, sizeof *naming.uses),
                             .titles = km_alloc(operators->count, sizeof *naming.titles)};
-    size_t *indexes = result_indexes(analysis);
-    *count = 0;
+    struct km_index keys = {0};
+    struct row *rows = km_alloc(operators->count, sizeof *rows);
     for (size_t i = 0; i < operators->count; i++) {
-        const struct km_operator_work *work = &analysis->operator_work[i];
-        const struct title title = title_of(&naming, work, arena);
+        const struct km_kernel *calls = &operators->items[i].calls;
+        const struct title title = title_of(&naming, &analysis->operator_work[i], &analysis->arena);
+        const intptr_t key[] = {(intptr_t)title.name, (intptr_t)calls->process, calls->source,
+                                calls->device, calls->rank};
         if (!analysis->selected_operators[i])
             continue;
-        struct km_kernel *facts =
-            km_arena_copy(arena, &operators->items[i].calls, 1, sizeof *facts);
-        facts->name = title.name;
-        results[*count] = (struct km_result){.facts = facts,
-                                             .op = work,
-                                             .label = title.label,
-                                             .index = work->main_kernel == KM_NOT_FOUND
-                                                          ? KM_NOT_FOUND
-                                                          : indexes[work->main_kernel] - 1};
-        km_model_result(analysis, &results[(*count)++]);
+        row_of[i] = km_index_add(&keys, key, sizeof key);
+        if (!rows[row_of[i]].title.name)
+            rows[row_of[i]] = (struct row){title, i};
+        rows[row_of[i]].calls += calls->duration_count;
     }
-    free(indexes);
+    *count = keys.count;
     free(naming.uses);
     free(naming.titles);
     km_index_free(&naming.looks);
     km_index_free(&naming.works);
-    return results;
+    km_index_free(&keys);
+    return rows;
+}
+
+static void add_calls(struct km_kernel *facts, const struct km_kernel *calls)
+{
+    for (size_t i = 0; i < calls->duration_count; i++)
+        facts->durations_ns[facts->duration_count++] = calls->durations_ns[i];
+    facts->launches = facts->duration_count;
+    facts->range = facts->range == calls->range ? facts->range : NULL;
+}
+
+static void make_results(struct km_analysis *analysis)
+{
+    const struct km_operators *operators = &analysis->profile->operators;
+    struct km_arena *arena = &analysis->arena;
+    size_t count;
+    size_t *row_of = km_alloc(operators->count, sizeof *row_of);
+    size_t *indexes = result_indexes(analysis);
+    struct row *rows = find_rows(analysis, row_of, &count);
+    struct km_result *results = km_arena_alloc(arena, count, sizeof *results);
+    struct km_kernel *facts = km_arena_alloc(arena, count, sizeof *facts);
+    for (size_t i = 0; i < count; i++) {
+        const struct km_operator_work *work = &analysis->operator_work[rows[i].first];
+        facts[i] = operators->items[rows[i].first].calls;
+        facts[i].name = rows[i].title.name;
+        facts[i].durations_ns = km_arena_alloc(arena, rows[i].calls, sizeof(double));
+        facts[i].duration_count = 0;
+        results[i] =
+            (struct km_result){.facts = &facts[i], .op = work, .label = rows[i].title.label};
+        results[i].index =
+            work->main_kernel == KM_NOT_FOUND ? KM_NOT_FOUND : indexes[work->main_kernel] - 1;
+    }
+    for (size_t i = 0; i < operators->count; i++)
+        if (analysis->selected_operators[i])
+            add_calls(&facts[row_of[i]], &operators->items[i].calls);
+    for (size_t i = 0; i < count; i++)
+        km_model_result(analysis, &results[i]);
+    analysis->operators = results;
+    analysis->operator_count = count;
+    free(rows);
+    free(indexes);
+    free(row_of);
+}
+
+const struct km_result *km_operator_results(struct km_analysis *analysis, size_t *count)
+{
+    if (!analysis->operators && analysis->profile->operators.count)
+        make_results(analysis);
+    *count = analysis->operator_count;
+    return analysis->operators;
 }
 
 bool km_has_shapes(const struct km_profile *profile)

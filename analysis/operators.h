@@ -7,10 +7,10 @@
 void km_model_operators(struct km_analysis *analysis);
 
 /*
- * A result for each selected operator, in the arena. Those of one name, shape and work share the
+ * The selected operators, each over all its ranges. Those of one name, shape and work share the
  * pointer to their name. The `index` of each is that of its longest kernel, or KM_NOT_FOUND.
  */
-struct km_result *km_operator_results(struct km_analysis *analysis, size_t *count);
+const struct km_result *km_operator_results(struct km_analysis *analysis, size_t *count);
 
 /* Whether any operator was recorded with its shapes. */
 bool km_has_shapes(const struct km_profile *profile);

@@ -133,7 +133,7 @@ static double if_fusable(const struct km_result *op)
     const enum km_operator_kind kind = op->op->kind;
     const bool streams = kind == KM_OP_ELEMENTWISE || kind == KM_OP_COPY || kind == KM_OP_REDUCTION;
     return streams && km_text_starts(op->op->name, "aten::") && !strstr(op->op->name, "_fused_")
-               ? op->op->kernel_seconds
+               ? op->seconds.total
                : 0;
 }
 
@@ -186,6 +186,32 @@ static const struct {
       .advice = "Pad each size of the matrices to a multiple of 8 elements, or of 16 for FP8."}},
 };
 
+static bool has_its_work(const struct run *run, const struct km_result *kernel)
+{
+    const struct km_kernel *kernels = run->analysis->profile->kernels;
+    for (size_t i = 0; i < run->operator_count; i++) {
+        const struct km_operator_work *work = run->operators[i].op;
+        if (km_known(work->bytes.value) && work->kind != KM_OP_DECLARED &&
+            work->main_kernel != KM_NOT_FOUND &&
+            kernels[work->main_kernel].name == kernel->facts->name)
+            return true;
+    }
+    return false;
+}
+
+/* Counters would add little about a kernel that the user cannot change, and whose work is known. */
+static void drop_calls_for_counters(const struct run *run)
+{
+    struct km_findings *findings = run->findings;
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct km_finding *finding = &findings->items[i];
+        if (!finding->needs_counters || !finding->kernel || !has_its_work(run, finding->kernel))
+            findings->items[kept++] = *finding;
+    }
+    findings->count = kept;
+}
+
 void km_find_in_operators(struct km_findings *findings, struct km_analysis *analysis)
 {
     struct run run = {findings, analysis};
@@ -193,6 +219,8 @@ void km_find_in_operators(struct km_findings *findings, struct km_analysis *anal
         run.kernel_seconds += km_or_zero(analysis->results[i].seconds.total);
     run.operators = km_operator_results(analysis, &run.operator_count);
     run.scores = find_scores(&run);
+    if (!analysis->query.selection.kernel_count)
+        drop_calls_for_counters(&run);
     for (size_t i = 0; i < KM_COUNT(rules); i++) {
         struct km_finding finding = rules[i].finding;
         finding.gain = KM_NO_FIGURE;

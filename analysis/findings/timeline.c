@@ -185,7 +185,7 @@ static double slow_rank(const struct run *run, struct km_finding *finding)
     const double kernels = slow->exposed[KM_KERNELS] - typical->exposed[KM_KERNELS];
     const double idle = slow->idle - typical->idle;
     finding->evidence =
-        SAY("%s spends %s in collectives, where a typical rank spends %s waiting for it%s",
+        SAY("%s spends only %s in collectives and a typical rank %s, so the others wait for it%s",
             slow->rank == KM_UNKNOWN ? slow->name : SAY("rank %d", slow->rank),
             SECONDS(slow->total[KM_COMMUNICATION]), SECONDS(typical->total[KM_COMMUNICATION]),
             fmax(kernels, idle) <= 0 ? ""
@@ -207,6 +207,12 @@ static double exposed_collectives(const struct run *run, struct km_finding *find
     const double seconds =
         exposed(run, KM_COMMUNICATION, "collectives and copies between GPUs", finding) -
         find_slow_rank(run, &slow, &typical);
+    finding->advice =
+        SAY("Start each collective on its own stream as soon as its data is ready, or send less.%s",
+            run->timeline_count > 1
+                ? ""
+                : " Some of this time may be waiting for another rank, which the traces of all "
+                  "ranks together would show.");
     return seconds >= NOTABLE * run->busy ? seconds : 0;
 }
 
@@ -225,11 +231,7 @@ static const struct {
       .advice = "Copy on a second stream while kernels work on other data, or keep the data on the "
                 "GPU."}},
     {slow_rank, {"slow_rank", "One rank keeps the others waiting"}},
-    {exposed_collectives,
-     {"exposed_collectives", "Communication does not overlap kernels",
-      .advice = "Start each collective on its own stream as soon as its data is ready, or send "
-                "less. Some of this time may be waiting for another rank, which the traces of all "
-                "ranks together would show."}},
+    {exposed_collectives, {"exposed_collectives", "Communication does not overlap kernels"}},
 };
 
 void km_find_in_timelines(struct km_findings *findings, const struct km_analysis *analysis)

@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import random
 import re
 from collections import Counter
 
 import pytest
-from harness import corpus, corpus_names, document, kmodel, rows, tsv
-from traces import A100, Trace
+from harness import ROOT, corpus, corpus_names, document, kmodel, rows, tsv
+from traces import A100, TYPES, Trace
 from traces import Tensor as T
 
 F32 = {"kind": "f32"}
@@ -286,7 +287,7 @@ def test_attention_by_hand_is_one_finding():
     trace.call("aten::bmm", scores, values, kernels=GEMM, each=900)
     found = trace.report()["findings"]
     assert (found[0]["code"], found[0]["figures"]) == ("unfused_attention", {"seconds": 4.5e-3})
-    assert "unfused_elementwise" not in [finding["code"] for finding in found]
+    assert len(found) == 1
 
 
 @pytest.mark.parametrize(
@@ -380,3 +381,25 @@ def test_a_bad_rule_is_refused_at_its_line(line, cause, tmp_path):
     told = kmodel("report", "-", *options, input=small_model().text(), status=2).stderr
     assert "r.ini: line 2" in told
     assert cause in told
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nonsense_arguments_give_no_nonsense(seed):
+    chance = random.Random(seed)
+    table = (ROOT / "model/operators/table.c").read_text().partition("rows[]")[2]
+    names = re.findall(r"[\w:]{2,}", " ".join(re.findall(r'"([^"]*)"', table)))
+    sizes = [0, 1, 2, 3, 64, -1, 10**17]
+
+    def argument():
+        dims = chance.choices(sizes, [1, 5, 5, 5, 5, 1, 1], k=chance.choice([0, 1, 2, 3, 4, 4, 14]))
+        tensor = T(*dims, kind=chance.choice(list(TYPES)), strides=chance.choice([None, dims, [0]]))
+        return chance.choice([tensor] * 4 + [[tensor, tensor], dims, None, True, -3, "a;[", 0.5])
+
+    trace = Trace()
+    for name in [*names, *["triton_poi_x", "triton_red_embedding"] * 10] * 3:
+        name = name if "::" in name or name.startswith("triton") else f"aten::{name}"
+        trace.call(name, *[argument() for _ in range(chance.randrange(18))])
+    for row in operators(trace):
+        assert all(
+            row[key] is None or row[key] >= 0 for key in ["flops", "bytes", "saving_seconds"]
+        )

@@ -27,7 +27,8 @@ static inline void fuzz_format(const struct km_format *format, const uint8_t *da
             struct km_analysis analysis;
             if (km_analyse(&profile, &(struct km_query){.use = size % 3 ? KM_DESCRIBE : KM_CHECK},
                            &analysis, &error))
-                km_view_of(&analysis, KM_BY_BASE_NAME);
+                km_view_of(&analysis,
+                           profile.operators.count && size % 7 ? KM_BY_OPERATOR : KM_BY_BASE_NAME);
             km_analysis_free(&analysis);
         }
         km_input_close(&input);
