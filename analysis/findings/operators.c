@@ -219,7 +219,7 @@ void km_find_in_operators(struct km_findings *findings, struct km_analysis *anal
         run.kernel_seconds += km_or_zero(analysis->results[i].seconds.total);
     run.operators = km_operator_results(analysis, &run.operator_count);
     run.scores = find_scores(&run);
-    if (!analysis->query.selection.kernel_count)
+    if (!analysis->query.selection.kernel_count || analysis->operators_named)
         drop_calls_for_counters(&run);
     for (size_t i = 0; i < KM_COUNT(rules); i++) {
         struct km_finding finding = rules[i].finding;
