@@ -232,6 +232,11 @@ void say_caveats(struct document *document, const struct km_view *view)
     }
     offer_operators(document, view->analysis);
     say_coverage(document, view);
+    say_kernel_caveats(document, view);
+}
+
+void say_kernel_caveats(struct document *document, const struct km_view *view)
+{
     unsigned any = 0;
     for (size_t i = 0; i < view->count; i++)
         any |= caveats_of(view->groups[i].kernel);

@@ -9,3 +9,6 @@
 void say_clocks(struct document *document, const struct km_view *view);
 
 void say_caveats(struct document *document, const struct km_view *view);
+
+/* Only those that concern single kernels of the view. */
+void say_kernel_caveats(struct document *document, const struct km_view *view);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/metrics/breakdown.h"
 #include "model/metrics/stalls.h"
 #include "model/occupancy/advice.h"
 #include "support/memory.h"
@@ -147,7 +148,9 @@ static void add_breakdown(struct list *list, const char *section, enum km_busy u
             char *name = strsep(&rest, ",");
             const double share = km_sample_value(sample, name) / 100;
             name[strcspn(name, ".")] = '\0';
-            rank(list, first, section, name, share, "A part of that figure, against its own peak");
+            char words[sizeof list->details->name];
+            km_breakdown_name(name, words, sizeof words);
+            rank(list, first, section, words, share, "A part of that figure, against its own peak");
         }
         free(names);
     }

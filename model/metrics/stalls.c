@@ -1,5 +1,10 @@
 #include "model/metrics/stalls.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/text.h"
+
 const struct km_stall km_stalls[KM_STALL_REASONS] = {
     {"long scoreboard", true, "Waiting for a global, local or texture load",
      "Put more loads in flight: load several values per thread before using any, or use wider "
@@ -30,6 +35,20 @@ const struct km_stall km_stalls[KM_STALL_REASONS] = {
     {"sleeping", false, "Asleep or yielding", NULL},
     {"not selected", false, "Ready, but another warp issued; there are warps to spare", NULL},
 };
+
+const struct km_stall *km_stall_find(const char *reason)
+{
+    /* Samples say "no_instructions" where the counters say "no_instruction". */
+    const int length = (int)strlen(reason) - km_text_equal(reason, "no_instructions");
+    char *wanted = km_format("_stalled_%.*s_per_", length, reason);
+    const struct km_stall *found = NULL;
+    for (int i = 0; i < KM_STALL_REASONS && !found; i++)
+        if (strstr(km_metric_spell((enum km_quantity)(KM_Q_STALL + i), KM_FORM_RATIO, 0).text,
+                   wanted))
+            found = &km_stalls[i];
+    free(wanted);
+    return found;
+}
 
 double km_stall_share(const struct km_readings *readings, int reason)
 {

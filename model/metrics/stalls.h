@@ -13,6 +13,9 @@ struct km_stall {
 /* In the order of KM_Q_STALL. */
 extern const struct km_stall km_stalls[KM_STALL_REASONS];
 
+/* The one that the profiler calls so, such as "tex_throttle"; or NULL. */
+const struct km_stall *km_stall_find(const char *reason);
+
 /* A reason's share of the warps' time, or NaN. */
 double km_stall_share(const struct km_readings *readings, int reason);
 

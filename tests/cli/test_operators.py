@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 from harness import ROOT, corpus, corpus_names, document, kmodel, rows, tsv
+from packs import unpacked
 from traces import A100, TYPES, Trace
 from traces import Tensor as T
 
@@ -275,7 +276,7 @@ def test_no_other_key_of_a_trace_reaches_any_output(tmp_path):
     trace.members |= {"env": {"name": "hunter2", "traceEvents": "hunter2"}, "name": "hunter2"}
     for form in ["text", "json", "html"]:
         options = ["--format", form, "--settings", "--save", tmp_path / "run.occ"]
-        assert "hunter2" not in kmodel("report", "-", *options, input=trace.text()).stdout
+        assert "hunter2" not in unpacked(kmodel("report", "-", *options, input=trace.text()).stdout)
     assert b"hunter2" not in (tmp_path / "run.occ").read_bytes()
 
 

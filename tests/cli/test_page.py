@@ -14,6 +14,7 @@ from harness import corpus, corpus_names, document, kmodel, located, missing, sh
 try:
     from selenium import webdriver
     from selenium.webdriver import ActionChains, Keys
+    from selenium.webdriver.support.ui import WebDriverWait
 except ImportError:
     webdriver = None
 
@@ -46,6 +47,25 @@ class Page:
         with tempfile.NamedTemporaryFile("w", suffix=".html", dir=".", delete=False) as file:
             file.write(self.html)
         browser.get(Path(file.name).resolve().as_uri())
+        self.settle()
+
+    def settle(self):
+        """Waits until the events of a change of address have run, and the kernel is unpacked."""
+        self.browser.execute_async_script("""const check = () => setTimeout(() =>
+            panel.ariaBusy === 'true' ? check() : arguments[0]());
+            requestAnimationFrame(check)""")
+
+    def each_opened(self, selector, hashes):
+        """For each address, the text of what the selector finds in the open kernel."""
+        script = """return (async (selector, hashes) => {
+            const texts = [];
+            for (const hash of hashes) {
+                await openKernel(hash);
+                texts.push([...panel.querySelectorAll(selector)].map(e => e.textContent).join('|'));
+            }
+            return texts;
+        })(...arguments)"""
+        return self.browser.execute_script(script, selector, hashes)
 
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)
@@ -61,8 +81,7 @@ class Page:
         return self.texts("#list tbody a")
 
     def opened(self):
-        """The open kernel, once the events of a change of address have run."""
-        self.browser.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+        self.settle()
         return self.one("#kernel h2").text
 
     def press(self, *keys):
@@ -161,13 +180,14 @@ def test_a_kernel_shows_its_counters(page):
     report.one("#explain").click()
     assert report.one(".cards small").is_displayed()
     report.one(".raw summary").click()
+    WebDriverWait(report.browser, 30).until(lambda _: report.all(".raw tr"))
     report.one(".raw input").send_keys("launch__grid_size")
     assert report.texts(".raw tr:not([hidden]) td") == ["launch__grid_size", str(256 * 256)]
 
 
 def test_a_trace_gets_its_times_in_place_of_an_empty_roofline(page):
     report = page(corpus("kineto/a100-hta-2023.json.gz"))
-    assert report.one("#overview h2").text == "Time per kernel"
+    assert report.one("#picture h2").text == "Time per kernel"
     assert "Total time (ms)" in report.texts("#chart text")
 
 
@@ -180,10 +200,10 @@ def test_a_contradiction_is_in_the_overview(page):
 @pytest.mark.parametrize("name", corpus_names("ncu-rep/*-rep*"))
 def test_every_kernel_of_a_report_opens(page, name):
     report = page(corpus(name))
-    script = """return [...document.querySelectorAll('#list tbody a')].map(link =>
-        openKernel(link.hash) && document.querySelector('#kernel .name').textContent)"""
+    hashes = report.browser.execute_script("return rows.map(linkOf)")
     expected = {kernel["name"] for kernel in document("roofline", corpus(name))["kernels"]}
-    assert set(report.browser.execute_script(script)) == expected
+    assert set(report.each_opened(".name", hashes)) == expected
+    assert "__" not in "".join(report.each_opened(".cards", hashes[:3]))
     assert not re.search(r"\b(nan|inf|null|undefined)\b", report.one("main").text)
 
 
@@ -228,17 +248,11 @@ def test_five_thousand_kernels_keep_the_document_small(page):
     assert report.names() == [f"kernel_499{i}" for i in range(10)]
     report.all("#list tbody tr td:nth-child(2)")[-1].click()
     assert report.opened() == "kernel_4999"
-
-
-def test_only_the_first_kernels_of_many_open_in_full(page):
-    report = page(many(501))
-    script = """openKernel(arguments[0]);
-        return [...document.querySelectorAll('#kernel :is(h3, .note)')].map(e => e.textContent)"""
-    full, brief = (" ".join(report.browser.execute_script(script, k)) for k in ("#k500", "#k501"))
-    assert "Memory, per launch" in full and "--kernel" not in full
-    assert "Memory, per launch" not in brief and "--kernel" in brief
-    assert "Model against counters" in brief
+    hashes = ["#k1", "#k501", "#k2500", "#k5000"]
+    assert report.each_opened("h3", hashes) == [report.each_opened("h3", ["#k1"])[0]] * 4
+    assert "Memory, per launch" in report.texts("#kernel h3")
     assert "1.00 FLOP/B" in report.one("#kernel .facts").text
+    assert len(report.html) < 5000 * 1000
 
 
 def test_print_has_every_row_and_no_controls(page):

@@ -24,6 +24,7 @@ from machine_code import (
     section,
     section_range,
 )
+from packs import unpacked
 from reports import A100, Instances, Launch, message, resources, source, write
 from standin import machine, script
 
@@ -395,7 +396,8 @@ def test_embedded_text_stays_text():
     assert text_at("inlines", "r.ncu-rep") == "<script>\ufffd[2J=1+1 é"
     assert "\x1b" not in kmodel("source", "r.ncu-rep").stdout
     for command in "source", "report":
-        assert "&lt;script&gt;\ufffd" in kmodel(command, "r.ncu-rep", "--format", "html").stdout
+        page = kmodel(command, "r.ncu-rep", "--format", "html").stdout
+        assert "&lt;script&gt;\ufffd" in unpacked(page)
 
 
 def test_a_folder_is_searched_by_the_longest_end_of_the_path():
@@ -436,7 +438,7 @@ def test_a_saved_file_keeps_the_counts_but_not_the_text():
 
 def test_the_page_lists_the_source_in_order_with_its_figures():
     code = profiled(files={str(SOURCE): SOURCE.read_text()})
-    page = kmodel("report", "r.ncu-rep", "--format", "html").stdout
+    page = unpacked(kmodel("report", "r.ncu-rep", "--format", "html").stdout)
     listing = page[page.index("<table class=listing>") :].split("</table>")[0]
     numbers = [int(n) for n in re.findall(r"<tr[^>]*><td class=n>(\d+)", listing)]
     ran = [int(n) for n in re.findall(r"<tr class=ran[^>]*><td class=n>(\d+)", listing)]

@@ -1,10 +1,10 @@
-/* gnuplot's chart, under a link for each marker. */
+#include "views/page/chart.h"
+
 #include <stdlib.h>
 
 #include "plots/gnuplot.h"
 #include "views/chart/bars.h"
 #include "views/chart/roofline.h"
-#include "views/page/parts.h"
 
 static void put_hit_area(const struct page *page, const struct km_sheet *sheet,
                          const struct km_mark *mark, size_t number)

@@ -1,8 +1,8 @@
-/* A kernel's occupancy curves. A page has thousands, too many to start gnuplot for each. */
+#include "views/page/curves.h"
+
 #include <stdlib.h>
 
 #include "views/chart/knob.h"
-#include "views/page/parts.h"
 
 /* The plot, in a picture that leaves room around it for the labels. */
 enum { WIDTH = 300, HEIGHT = 120 };

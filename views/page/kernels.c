@@ -1,60 +1,30 @@
-/* Each kernel's own part of the page. */
+#include "views/page/kernels.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/findings/outlook.h"
-#include "model/device.h"
 #include "model/metrics/details.h"
 #include "model/operators/work.h"
+#include "views/caveats.h"
 #include "views/chart/knob.h"
 #include "views/describe.h"
+#include "views/page/curves.h"
+#include "views/page/facts.h"
+#include "views/page/findings.h"
 #include "views/page/listing.h"
-#include "views/page/parts.h"
-#include "views/report/findings.h"
-
-/*
- * A kernel in full takes about 13 kB, and its raw metrics far more. So only those with the most at
- * stake have these parts, which come to about 7 MB and 8 MB.
- */
-enum { MOST_IN_FULL = 500, MOST_METRICS = 100000, MOST_SOURCE_ROWS = 30000 };
+#include "views/page/memory.h"
+#include "views/page/pack.h"
 
 struct writer {
-    const struct page *page;
+    const struct page *page; /* its stream is the pack's */
+    struct pack *pack;
     struct document texts;
-    struct km_index curves; /* many kernels have one block, and so share their curves */
+    struct km_index curves, names; /* the parts that kernels share */
+    struct km_index launches;      /* of the launch shapes, to find an operator's kernel */
+    size_t *shapes;                /* the index of the first, by number in `launches` */
     size_t next_check;
-    size_t metrics, source_rows;
 };
-
-static void put_fact(const struct page *page, const char *name, struct km_figure figure,
-                     enum km_unit unit)
-{
-    static const char *const sides[] = {"", "at least ", "at most ", "roughly "};
-    const bool derived = !figure.side && figure.origin == KM_DERIVED;
-    if (km_known(figure.value))
-        put(page, "<div><dt>%s<dd>%s%s</div>", name, derived ? "about " : sides[figure.side],
-            km_show(figure.value, unit).text);
-}
-
-static void put_facts(const struct page *page, const struct km_result *kernel)
-{
-    const struct km_roofline *roofline = kernel->roofline;
-    const struct km_work *work = &roofline->work;
-    put(page, "<dl class=facts>");
-    put_fact(page, "Calls", km_constant((double)kernel->facts->launches), KM_UNIT_COUNT);
-    put_fact(page, "Mean time", km_constant(kernel->seconds.mean), KM_UNIT_SECONDS);
-    put_fact(page, "Performance", km_per_second(work->all_flops, work),
-             rate_unit(roofline->precision));
-    put_fact(page, "DRAM", km_per_second(work->bytes[KM_DRAM], work), KM_UNIT_BANDWIDTH);
-    put_fact(page, "Intensity", roofline->intensity[KM_DRAM], KM_UNIT_INTENSITY);
-    put_fact(page, "Of the nearest roof", roofline->fraction_of_roof, KM_UNIT_PERCENT);
-    const int level = roofline->bound ? km_level_find(km_bound_name(roofline->bound)) : KM_UNKNOWN;
-    if (roofline->bound)
-        put(page, "<div><dt>Bound<dd>%s</div>",
-            level < 0 ? km_bound_name(roofline->bound) : km_level_title((enum km_level)level));
-    put(page, "</dl>%r",
-        roofline->least_seconds.origin == KM_DECLARED ? "<p class=note>From declared counts.</p>"
-                                                      : "");
-}
 
 /* The number of the part that has the kernel's curves, which is written if it is new; or 0. */
 static size_t curves_of(struct writer *writer, const struct km_result *kernel)
@@ -70,9 +40,8 @@ static size_t curves_of(struct writer *writer, const struct km_result *kernel)
     const size_t known = writer->curves.count;
     const size_t number = km_index_add(&writer->curves, key, sizeof key) + 1;
     if (number > known) {
-        put(writer->page, "<script type=text/html id=part-c%z>", number);
+        pack_start(writer->pack, 'c', number);
         put_curves(writer->page, sm, &block);
-        put(writer->page, "</script>\n");
     }
     return number;
 }
@@ -82,13 +51,16 @@ static void put_occupancy(struct writer *writer, const struct km_result *kernel,
     const struct page *page = writer->page;
     const char *reason;
     const enum km_outlook outlook = km_occupancy_outlook(kernel, &reason);
-    put(page, "<h3>Occupancy</h3><p>%s in theory, limited by %s",
-        km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT).text,
+    put(page, "<h3>Occupancy</h3><p>");
+    const unsigned signs = put_figure(page, kernel->theoretical, KM_UNIT_PERCENT);
+    put(page, " in theory, limited by %s",
         describe_limiters(&writer->texts, kernel->occupancy.limiters, true));
     if (!isnan(km_kernel_achieved(kernel)))
         put(page, "; %s achieved", km_show(km_kernel_achieved(kernel), KM_UNIT_PERCENT).text);
-    put(page, ". Would more help? <b>%s</b>: %s.</p><div data-part=c%z></div>",
-        outlook ? km_outlook_name(outlook) : "unknown", reason, curves);
+    put(page, ". Would more warps help? <b>%s</b>: %s.</p>",
+        outlook ? km_outlook_name(outlook) : "unknown", reason);
+    put_legend(page, signs);
+    put(page, "<div data-part=c%z></div>", curves);
 }
 
 static void put_details(struct writer *writer, const struct km_result *kernel)
@@ -98,8 +70,10 @@ static void put_details(struct writer *writer, const struct km_result *kernel)
     const size_t count = km_kernel_details(kernel, details);
     if (!count)
         return;
-    put(page, "<h3>Details</h3><label class=control><input type=checkbox id=explain> Explain each "
-              "figure</label><div class=cards>");
+    put(page,
+        "<h3>Details%s</h3><label class=control><input type=checkbox id=explain> Explain each "
+        "figure</label><div class=cards>",
+        kernel->facts->launches > 1 ? " of a typical launch" : "");
     for (const struct km_detail *detail = details; detail < details + count; detail++) {
         if (detail == details || strcmp(detail->section, detail[-1].section) != 0)
             put(page, "%r<table><caption>%s</caption>", detail == details ? "" : "</table>",
@@ -126,101 +100,130 @@ static void put_own_checks(struct writer *writer, const struct km_result *kernel
     put_checks(writer->page, checks->items + first, writer->next_check - first, false);
 }
 
-static void put_metrics(struct writer *writer, const struct km_sample *sample)
+/*
+ * Raw metrics are two parts of plain text with a line for each: the names, which many kernels
+ * share, and the values, which have the kernel's number. Returns the number of the names, or 0.
+ */
+static size_t pack_metrics(struct writer *writer, const struct km_sample *sample, size_t number)
 {
-    const struct page *page = writer->page;
-    writer->metrics += sample->metric_count;
-    if (!sample->metric_count)
-        return;
-    if (writer->metrics > MOST_METRICS) {
-        put(page,
-            "<p class=note>The page is too large for this kernel's raw metrics; --kernel makes "
-            "one that has them.</p>");
-        return;
-    }
-    put(page,
-        "<details class=raw><summary>Raw metrics (%z)</summary><input type=search "
-        "class=control aria-label='Filter metrics' placeholder='Filter metrics'><table>",
-        sample->metric_count);
-    for (const struct km_metric *metric = sample->metrics;
-         metric < sample->metrics + sample->metric_count; metric++)
-        put(page, "<tr><td>%s<td>%s", metric->name->text,
+    const size_t count = sample->metric_count;
+    if (!count)
+        return 0;
+    const char **names = km_alloc(count, sizeof *names);
+    pack_start(writer->pack, 'v', number);
+    for (size_t i = 0; i < count; i++) {
+        const struct km_metric *metric = &sample->metrics[i];
+        names[i] = metric->name->text;
+        put(writer->page, i ? "\n%r" : "%r",
             metric->text ? metric->text : km_show(metric->value, KM_UNIT_EXACT).text);
-    put(page, "</table></details>");
+    }
+    const size_t known = writer->names.count;
+    const size_t list = km_index_add(&writer->names, names, count * sizeof *names) + 1;
+    if (list > known)
+        pack_start(writer->pack, 'n', list);
+    for (size_t i = 0; i < count && list > known; i++)
+        put(writer->page, i ? "\n%r" : "%r", names[i]);
+    free(names);
+    return list;
 }
 
-/* Opens the part of the kernel at that index of the view. */
-static void put_head(struct writer *writer, size_t index)
+static void put_head(struct writer *writer, const struct km_group *group, size_t number)
 {
     const struct page *page = writer->page;
-    const struct km_result *kernel = page->view->groups[index].kernel;
-    put(page, "<script type=text/html id=part-k%z><h2 tabindex=-1>%s</h2><p class=name>%s</p>",
-        index + 1, describe_kernel(&writer->texts, page->view->analysis, kernel),
-        kernel->facts->name);
-    put_facts(page, kernel);
+    pack_start(writer->pack, 'k', number);
+    put(page, "<h2 tabindex=-1>%s</h2><p class=name>%s</p>",
+        describe_kernel(&writer->texts, page->view->analysis, group->kernel),
+        group->kernel->facts->name);
+    put_facts(page, group);
 }
 
-static void put_in_full(struct writer *writer, size_t index)
+static void put_kernel(struct writer *writer, struct km_group *group, size_t number)
 {
     const struct page *page = writer->page;
-    const struct km_view alone = {page->view->analysis, page->view->groups + index, 1,
-                                  page->view->seconds};
-    const struct km_result *kernel = alone.groups->kernel;
+    const struct km_result *kernel = group->kernel;
     const size_t curves = curves_of(writer, kernel);
-    put_head(writer, index);
-    put(page, "<div class=advice>");
-    put_blocks(page, add_kernel_findings, &alone);
-    put(page, "</div>");
-    if (writer->source_rows < MOST_SOURCE_ROWS)
-        writer->source_rows += put_listing(page, kernel);
+    const size_t names = pack_metrics(writer, &kernel->facts->typical, number);
+    put_head(writer, group, number);
+    put_blocks(page, say_kernel_caveats, &(struct km_view){page->view->analysis, group, 1});
+    put_own_findings(page, kernel);
+    put_listing(page, kernel);
     put_memory(page, kernel);
     if (curves)
         put_occupancy(writer, kernel, curves);
     put_details(writer, kernel);
     put_own_checks(writer, kernel);
-    put_metrics(writer, &kernel->facts->typical);
-    put(page, "</script>\n");
+    if (names)
+        put(page,
+            "<details class=raw data-names=n%z data-values=v%z><summary>Raw metrics (%z)</summary>"
+            "<input type=search class=control aria-label='Filter metrics' "
+            "placeholder='Filter metrics'><table></table></details>",
+            names, number, kernel->facts->typical.metric_count);
 }
 
-static void put_in_brief(struct writer *writer, size_t index)
+/* Launches of one function, with one grid and block, on one GPU, have one number. */
+static size_t number_launch(struct writer *writer, const struct km_kernel *facts)
 {
-    const struct page *page = writer->page;
-    put_head(writer, index);
-    put_own_checks(writer, page->view->groups[index].kernel);
-    put(page, "<p class=note>The page is too large for this kernel's findings, occupancy and "
-              "counters; --kernel makes one that has them.</p></script>\n");
+    const int *grid = facts->launch.grid;
+    const int *block = facts->launch.block;
+    const intptr_t key[] = {(intptr_t)facts->name,
+                            facts->device,
+                            grid[0],
+                            grid[1],
+                            grid[2],
+                            block[0],
+                            block[1],
+                            block[2]};
+    return km_index_add(&writer->launches, key, sizeof key);
 }
 
-static void put_operator(struct writer *writer, size_t index)
+static void put_operator(struct writer *writer, const struct km_group *group, size_t number)
 {
     const struct page *page = writer->page;
-    const struct km_operator_work *work = page->view->groups[index].kernel->op;
-    put_head(writer, index);
-    put(page, "<dl class=facts>");
-    put_fact(page, "FLOPs a call", work->flops, KM_UNIT_FLOPS);
-    put_fact(page, "Least bytes a call", work->bytes, KM_UNIT_BYTES);
-    put_fact(page, "Could save", page->view->groups[index].most_saving, KM_UNIT_SECONDS);
-    put(page, "</dl>%r",
-        km_known(work->bytes.value) ? "<p class=note>From the shapes of its tensors.</p>" : "");
-    if (work->name && work->main_kernel != KM_NOT_FOUND)
-        put(page, "<h3>Its longest kernel</h3><p class=name>%s</p>",
-            page->view->analysis->profile->kernels[work->main_kernel].name);
-    put(page, "</script>\n");
+    const struct km_operator_work *work = group->kernel->op;
+    put_head(writer, group, number);
+    if (work->main_kernel == KM_NOT_FOUND)
+        return;
+    const struct km_kernel *facts = &page->view->analysis->profile->kernels[work->main_kernel];
+    const size_t launch = number_launch(writer, facts);
+    put(page, "<h3>Its longest kernel</h3><p>");
+    if (launch < page->shapes->count && writer->shapes[launch] != KM_NOT_FOUND)
+        put_shape_link(page, writer->shapes[launch]);
+    put(page, "<p class=name>%s</p>", facts->name);
+}
+
+static void index_shapes(struct writer *writer)
+{
+    const struct km_view *shapes = writer->page->shapes;
+    writer->shapes = km_alloc(shapes->count, sizeof *writer->shapes);
+    memset(writer->shapes, 0xff, shapes->count * sizeof *writer->shapes);
+    for (size_t i = shapes->count; i-- > 0;)
+        if (shapes->groups[i].kernel->roofline)
+            writer->shapes[number_launch(writer, shapes->groups[i].kernel->facts)] = i;
 }
 
 void put_kernels(const struct page *page)
 {
-    struct writer writer = {page};
-    for (size_t i = 0; i < page->view->count; i++) {
-        if (!page->view->groups[i].kernel->roofline)
-            continue;
-        if (page->view->of_operators)
-            put_operator(&writer, i);
-        else if (i < MOST_IN_FULL)
-            put_in_full(&writer, i);
-        else
-            put_in_brief(&writer, i);
+    struct pack pack;
+    pack_open(&pack, page->stream);
+    struct page packed = *page;
+    packed.stream = pack.stream;
+    struct writer writer = {&packed, &pack};
+    if (page->view->of_operators)
+        index_shapes(&writer);
+    for (size_t i = 0; i < page->shapes->count; i++)
+        if (page->shapes->groups[i].kernel->roofline)
+            put_kernel(&writer, &page->shapes->groups[i], shape_number(page, i));
+    for (size_t i = 0; i < page->view->count && page->view != page->shapes; i++) {
+        struct km_group *group = &page->view->groups[i];
+        if (group->kernel->op)
+            put_operator(&writer, group, i + 1);
+        else if (group->kernel->roofline)
+            put_kernel(&writer, group, i + 1);
     }
+    pack_close(&pack);
+    free(writer.shapes);
+    km_index_free(&writer.launches);
+    km_index_free(&writer.names);
     km_index_free(&writer.curves);
     document_free(&writer.texts);
 }

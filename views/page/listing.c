@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/metrics/stalls.h"
 #include "views/source/words.h"
 
 enum { MOST_LINES = 300, CONTEXT = 3 };
@@ -25,7 +26,7 @@ struct lister {
     const struct page *page;
     struct document texts;
     struct km_lines lines;
-    size_t columns, rows;
+    size_t columns;
 };
 
 static int by_place(const void *a, const void *b)
@@ -69,7 +70,11 @@ static void put_figures(struct lister *lister, const struct km_source_line *line
         if (figure->cost != KM_COST_SAMPLES)
             continue;
         put_meter(lister->page, share);
-        put(lister->page, "<td>%s", stall ? stall : "");
+        const struct km_stall *known = stall ? km_stall_find(stall) : NULL;
+        if (known)
+            put(lister->page, "<td title=\"%s\">%s", known->meaning, known->name);
+        else
+            put(lister->page, "<td>%s", stall ? stall : "");
     }
 }
 
@@ -77,7 +82,6 @@ static void put_code(struct lister *lister, struct km_place place)
 {
     const char *text = describe_text(&lister->texts, place);
     put(lister->page, "<td><code>%s</code>", text ? text : "");
-    lister->rows++;
 }
 
 static void put_line(struct lister *lister, const struct km_source_line *line)
@@ -131,11 +135,11 @@ static void put_lines(struct lister *lister, const struct km_source_line *const 
     }
 }
 
-size_t put_listing(const struct page *page, const struct km_result *kernel)
+void put_listing(const struct page *page, const struct km_result *kernel)
 {
     const struct km_listing *listing = kernel->facts->listing;
     if (!listing || !listing->has_lines)
-        return 0;
+        return;
     struct lister lister = {page, .lines = km_lines_of(listing, false)};
     const struct km_source_line *shown[MOST_LINES];
     size_t count = 0;
@@ -164,5 +168,4 @@ size_t put_listing(const struct page *page, const struct km_result *kernel)
             document_hint(page->listings, "no_source_text"));
     km_lines_free(&lister.lines);
     document_free(&lister.texts);
-    return lister.rows;
 }

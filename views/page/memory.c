@@ -1,86 +1,128 @@
-/* The memory diagram: from the SMs to DRAM, with the traffic between the levels. */
-#include "model/metrics/readings.h"
-#include "views/page/parts.h"
+#include "views/page/memory.h"
 
-static const struct level {
-    const char *name;
-    enum km_busy busy;
-    int hits; /* a quantity, or KM_UNKNOWN */
-    struct {
-        enum km_quantity quantity;
-        const char *name;
-    } flows[2]; /* towards the SMs and away from them, on the SMs' side of this level */
-} levels[] = {
-    {"SMs", KM_BUSY_SM, KM_UNKNOWN},
-    {"L1",
-     KM_BUSY_L1,
-     KM_Q_L1_HITS,
-     {{KM_Q_GLOBAL_LOADS, "global loads"}, {KM_Q_GLOBAL_STORES, "global stores"}}},
-    {"L2", KM_BUSY_L2, KM_Q_L2_HITS, {{KM_Q_L2_READ, "read"}, {KM_Q_L2_WRITE, "written"}}},
-    {"DRAM", KM_BUSY_DRAM, KM_UNKNOWN, {{KM_Q_DRAM_READ, "read"}, {KM_Q_DRAM_WRITE, "written"}}},
+#include "model/device.h"
+#include "model/metrics/readings.h"
+
+/* An arrow runs "in", towards the SMs, or "out". A rare one is drawn only if it carried bytes. */
+struct path {
+    int quantity;
+    const char *name, *way;
+    bool rare;
 };
 
-static double hit_rate(const struct km_result *kernel, const struct level *level)
+enum { MOST_PATHS = 6 };
+
+static const struct level {
+    enum km_level level;
+    enum km_busy busy;
+    int hits;                      /* a quantity, or KM_UNKNOWN */
+    struct path paths[MOST_PATHS]; /* on the SMs' side of this level */
+} levels[] = {
+    {KM_L1,
+     KM_BUSY_L1,
+     KM_Q_L1_HITS,
+     {{KM_Q_GLOBAL_LOADS, "global loads", "in"},
+      {KM_Q_TMA_LOADS, "TMA loads", "in", true},
+      {KM_Q_TEXTURE_LOADS, "texture loads", "in", true},
+      {KM_Q_GLOBAL_STORES, "global stores", "out"},
+      {KM_Q_TMA_STORES, "TMA stores", "out", true},
+      {KM_Q_LOCAL_BYTES, "local memory", "in out", true}}},
+    {KM_L2,
+     KM_BUSY_L2,
+     KM_Q_L2_HITS,
+     {{KM_Q_L2_READ, "read", "in"}, {KM_Q_L2_WRITE, "written", "out"}}},
+    {KM_DRAM,
+     KM_BUSY_DRAM,
+     KM_UNKNOWN,
+     {{KM_Q_DRAM_READ, "read", "in"}, {KM_Q_DRAM_WRITE, "written", "out"}}},
+};
+
+struct link {
+    struct flow {
+        const char *name, *way;
+        struct km_figure bytes;
+    } flows[MOST_PATHS];
+    size_t count;
+};
+
+/* The counters of each way; without those, the bytes that the roofline has for the level. */
+static struct link link_of(const struct km_work *work, const struct km_readings *readings,
+                           const struct level *level)
 {
-    return level->hits == KM_UNKNOWN ? NAN : km_sample_read(&kernel->facts->typical, level->hits);
+    struct link link = {0};
+    for (const struct path *path = level->paths; path < level->paths + MOST_PATHS && path->name;
+         path++) {
+        const double bytes = km_read(readings, path->quantity);
+        if (path->rare ? bytes > 0 : km_known(bytes))
+            link.flows[link.count++] =
+                (struct flow){path->name, path->way, km_figure(bytes, KM_COUNTED)};
+    }
+    const bool both = level->level == KM_DRAM || work->other_bytes[level->level];
+    if (!link.count && km_known(work->bytes[level->level].value))
+        link.flows[link.count++] = (struct flow){both ? "in all" : "returned",
+                                                 both ? "in out" : "in", work->bytes[level->level]};
+    return link;
 }
 
-static void put_level(const struct page *page, const struct km_result *kernel,
-                      const struct level *level)
+/* An arrow's thickness follows its bytes. Returns the signs that it used. */
+static unsigned put_link(const struct page *page, const struct link *link, double most)
 {
-    const double busy = kernel->roofline->work.busy[level->busy];
-    put(page, "<div class=level><b>%s</b>", level->name);
-    if (level->hits != KM_UNKNOWN)
-        put(page, "<span>hit rate %s</span>",
-            km_show(hit_rate(kernel, level), KM_UNIT_PERCENT).text);
-    put(page, "<span>busy %s</span>", km_show(busy, KM_UNIT_PERCENT).text);
+    unsigned signs = 0;
+    put(page, "<div class=link>%r", link->count ? "" : "<small>not counted</small>");
+    for (const struct flow *flow = link->flows; flow < link->flows + link->count; flow++) {
+        put(page, "<div class='flow %s' style=--share:%f><span><b>", flow->way,
+            flow->bytes.value > 0 ? round(100 * flow->bytes.value / most) / 100 : 0.0);
+        signs |= put_figure(page, flow->bytes, KM_UNIT_BYTES);
+        put(page, "</b> %s</span><i></i></div>", flow->name);
+    }
+    put(page, "</div>");
+    return signs;
+}
+
+static void put_box(const struct page *page, const char *name, double hits, double busy,
+                    const char *when)
+{
+    put(page, "<div class=level><b>%s</b>", name);
+    if (km_known(hits))
+        put(page, "<span>hit rate %s</span>", km_show(hits, KM_UNIT_PERCENT).text);
+    if (km_known(busy))
+        put(page, "<span>busy %s%s</span>", km_show(busy, KM_UNIT_PERCENT).text, when);
     put_meter(page, busy);
     put(page, "</div>");
 }
 
-/* An arrow's thickness follows its bytes. */
-static void put_flow(const struct page *page, const char *way, const char *name, double bytes,
-                     double most)
+static void put_level(const struct page *page, const struct km_work *work,
+                      const struct km_readings *readings, const struct level *level)
 {
-    put(page, "<div class='flow %s' style=--share:%f><span><b>%s</b> %s</span><i></i></div>", way,
-        bytes > 0 ? round(100 * bytes / most) / 100 : 0.0, km_show(bytes, KM_UNIT_BYTES).text,
-        name);
-}
-
-static void put_link(const struct page *page, const struct km_result *kernel,
-                     const struct level *level, double most)
-{
-    const double bytes[] = {km_sample_read(&kernel->facts->typical, level->flows[0].quantity),
-                            km_sample_read(&kernel->facts->typical, level->flows[1].quantity)};
-    const struct km_figure total = kernel->roofline->work.bytes[KM_DRAM];
-    put(page, "<div class=link>");
-    if (level->busy == KM_BUSY_DRAM && isnan(bytes[0]) && isnan(bytes[1]) && !isnan(total.value)) {
-        put_flow(page, "in out", km_origin_name(total.origin), total.value,
-                 fmax(most, total.value));
-    } else {
-        put_flow(page, "in", level->flows[0].name, bytes[0], most);
-        put_flow(page, "out", level->flows[1].name, bytes[1], most);
-    }
-    put(page, "</div>");
+    const double busy = work->busy[level->busy];
+    const double active =
+        km_read_form(readings, KM_Q_BUSY + (int)level->busy, KM_FORM_ACTIVE_SHARE);
+    put_box(page, km_level_title(level->level),
+            level->hits == KM_UNKNOWN ? NAN : km_read(readings, level->hits),
+            km_either(busy, active), km_known(busy) ? "" : " while active");
 }
 
 void put_memory(const struct page *page, const struct km_result *kernel)
 {
+    const struct km_work *work = &kernel->roofline->work;
+    struct km_readings readings;
+    km_read_sample(&kernel->facts->typical, &readings);
+    struct link links[KM_COUNT(levels)];
     double most = NAN;
-    bool known = !isnan(kernel->roofline->work.bytes[KM_DRAM].value);
-    for (size_t i = 1; i < KM_COUNT(levels); i++) {
-        for (int way = 0; way < 2; way++)
-            most =
-                fmax(most, km_sample_read(&kernel->facts->typical, levels[i].flows[way].quantity));
-        known |= !isnan(most) || !isnan(hit_rate(kernel, &levels[i]));
-    }
-    if (!known)
-        return;
-    put(page, "<h3>Memory, per launch</h3><div class=scroll><div class=memory>");
     for (size_t i = 0; i < KM_COUNT(levels); i++) {
-        if (i > 0)
-            put_link(page, kernel, &levels[i], most);
-        put_level(page, kernel, &levels[i]);
+        links[i] = link_of(work, &readings, &levels[i]);
+        for (size_t j = 0; j < links[i].count; j++)
+            most = fmax(most, links[i].flows[j].bytes.value);
+    }
+    if (!km_known(most) && !km_known(work->busy[KM_BUSY_L2]))
+        return;
+    unsigned signs = 0;
+    put(page, "<h3>Memory, per launch</h3><div class=scroll><div class=memory>");
+    put_box(page, "SMs", NAN, work->busy[KM_BUSY_SM], "");
+    for (size_t i = 0; i < KM_COUNT(levels); i++) {
+        signs |= put_link(page, &links[i], most);
+        put_level(page, work, &readings, &levels[i]);
     }
     put(page, "</div></div>");
+    put_legend(page, signs);
 }

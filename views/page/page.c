@@ -9,15 +9,19 @@
 #include "support/embedded.h"
 #include "support/text.h"
 #include "views/caveats.h"
-#include "views/page/parts.h"
-#include "views/report/findings.h"
+#include "views/page/chart.h"
+#include "views/page/findings.h"
+#include "views/page/kernels.h"
+#include "views/page/table.h"
+#include "views/page/timeline.h"
+#include "views/report/answer.h"
 #include "views/report/listings.h"
 #include "views/report/summary.h"
 
 extern const struct km_embedded km_page_files[];
 
 /* The overview shows no more than these; each kernel's own part has all of its own. */
-enum { MOST_FINDINGS = 6, MOST_CHECKS = 50 };
+enum { MOST_CHECKS = 50 };
 
 static const char *file_text(const char *name)
 {
@@ -54,6 +58,18 @@ static void put_rows(const struct page *page)
 static void put_gpus(const struct page *page)
 {
     put_blocks(page, say_clocks, page->view);
+    put_blocks(page, say_longest, page->view);
+}
+
+/* Whoever is sent the page does not see standard error. */
+static void put_warnings(const struct page *page)
+{
+    const struct document *document = page->listings;
+    for (const struct block *block = document->blocks;
+         block < document->blocks + document->block_count; block++)
+        if (block->kind == BLOCK_ASIDE)
+            put(page, "<p class='warning%r'>%s</p>", block->list == LIST_VERDICTS ? " failed" : "",
+                block->text);
 }
 
 static void put_table(const struct page *page)
@@ -61,6 +77,9 @@ static void put_table(const struct page *page)
     struct document document = {page->listings->audience};
     add_summary(&document, page->view);
     put_kernel_table(page, document.data);
+    for (size_t i = 0; i < document.block_count; i++)
+        if (document.blocks[i].kind == BLOCK_NOTE)
+            put(page, "<p class=note>%s</p>", document.blocks[i].text);
     document_free(&document);
 }
 
@@ -73,42 +92,6 @@ static void put_notes(const struct page *page)
 static void put_listings(const struct page *page)
 {
     render_html_blocks(page->listings, page->stream);
-}
-
-/* The number of the page's part for a kernel, or 0 if its launch shapes share a part. */
-static size_t part_of(const struct km_view *view, const struct km_result *kernel)
-{
-    for (size_t i = 0; i < view->count && !view->of_operators; i++)
-        if (view->groups[i].kernel->index == kernel->index)
-            return i + 1;
-    return 0;
-}
-
-static void put_findings(const struct page *page)
-{
-    const struct km_view shapes = km_view_of(page->view->analysis, KM_BY_SHAPE);
-    struct km_findings findings = km_findings_of(&shapes);
-    struct document texts = {0};
-    for (size_t i = 0; i < findings.count && i < MOST_FINDINGS; i++) {
-        const struct km_finding *finding = &findings.items[i];
-        const size_t part = finding->kernel ? part_of(page->view, finding->kernel) : 0;
-        const char *saving = describe_saving(&texts, finding, findings.run_seconds);
-        put(page, "%r<li><b>%s</b>", i ? "" : "<ol>", finding->title);
-        if (part)
-            put(page, "<a href=#k%z>%s</a>", part, finding->kernel->label);
-        else
-            put(page, "<span>%s: %s. %s</span>",
-                finding->kernel    ? finding->kernel->label
-                : finding->subject ? finding->subject
-                                   : "The run",
-                finding->evidence, finding->advice);
-        put(page, "<span>%s</span>", *saving ? saving : finding->advice);
-    }
-    put(page, findings.count ? "</ol>"
-                             : "<p class=note>No findings. Most need counters, which "
-                               "<code>kmodel report --details --measure</code> collects.</p>");
-    document_free(&texts);
-    km_findings_free(&findings);
 }
 
 /* The checks of the devices, and any contradiction. */
@@ -154,15 +137,17 @@ static const struct {
     {"{{settings}}", put_settings}, {"{{listings}}", put_listings},
     {"{{version}}", put_version},   {"{{kernels}}", put_kernels},
     {"{{timeline}}", put_timeline}, {"{{rows}}", put_rows},
-    {"{{script}}", put_script},
+    {"{{script}}", put_script},     {"{{warnings}}", put_warnings},
 };
 
 void write_page(const struct km_view *view, struct document *listings,
                 const struct chart_options *chart, FILE *stream)
 {
-    const struct km_view kernels =
-        view->of_operators ? km_view_of(view->analysis, KM_BY_SHAPE) : *view;
-    struct page page = {listings, chart, view, stream, km_run_checks(&kernels)};
+    const struct km_view by_shape = km_view_of(view->analysis, KM_BY_SHAPE);
+    const struct km_view *shapes =
+        view->of_operators || view->count != by_shape.count ? &by_shape : view;
+    struct page page = {
+        listings, chart, view, shapes, stream, km_run_checks(shapes), km_findings_of(shapes)};
     const char *rest = file_text("page");
     for (const char *marker; (marker = strstr(rest, "{{")); rest = strstr(marker, "}}") + 2) {
         fwrite(rest, 1, (size_t)(marker - rest), stream);
@@ -171,5 +156,6 @@ void write_page(const struct km_view *view, struct document *listings,
                 parts[i].put(&page);
     }
     fputs(rest, stream);
+    km_findings_free(&page.findings);
     km_checks_free(&page.checks);
 }

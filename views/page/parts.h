@@ -2,16 +2,20 @@
 #pragma once
 
 #include "analysis/checks/validation.h"
+#include "analysis/findings/finding.h"
 #include "analysis/view.h"
+#include "support/index.h"
 #include "views/chart/chart.h"
 #include "views/render/render.h"
 
 struct page {
     struct document *listings;
     const struct chart_options *chart;
-    const struct km_view *view; /* the kernel at index i is the page's "#k" i + 1 */
+    const struct km_view *view;   /* its row at index i opens as "#k" i + 1 */
+    const struct km_view *shapes; /* `view`, or else launch shapes that are numbered after it */
     FILE *stream;
     struct km_checks checks;
+    struct km_findings findings;
 };
 
 /* Writes markup, with the format's only conversions: %s for text, %r for markup, %z for size_t, %f.
@@ -22,15 +26,17 @@ void put(const struct page *page, const char *format, ...);
 void put_blocks(const struct page *page, void (*add)(struct document *, const struct km_view *),
                 const struct km_view *view);
 
+/* Writes a figure with the signs of its standing, and returns those for put_legend(). */
+unsigned put_figure(const struct page *page, struct km_figure figure, enum km_unit unit);
+void put_legend(const struct page *page, unsigned signs);
+
 /* A bar that is filled to that share. */
 void put_meter(const struct page *page, double share);
 
-void put_kernel_table(const struct page *page, const struct table *table);
-void put_timeline(const struct page *page);
-void put_chart(const struct page *page);
-void put_checks(const struct page *page, const struct km_check *checks, size_t count, bool named);
-void put_memory(const struct page *page, const struct km_result *kernel);
-void put_curves(const struct page *page, const struct km_limits *sm, const struct km_block *block);
+/* The number under which the launch shape at that index opens. */
+size_t shape_number(const struct page *page, size_t index);
 
-/* Every kernel's own part, as text that the browser parses only when that kernel is opened. */
-void put_kernels(const struct page *page);
+/* A link to the launch shape at that index. */
+void put_shape_link(const struct page *page, size_t index);
+
+void put_checks(const struct page *page, const struct km_check *checks, size_t count, bool named);

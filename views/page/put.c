@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/device.h"
+#include "views/describe.h"
 #include "views/page/parts.h"
 
 void put(const struct page *page, const char *format, ...)
@@ -32,6 +33,34 @@ void put_blocks(const struct page *page, void (*add)(struct document *, const st
     document_free(&document);
 }
 
+unsigned put_figure(const struct page *page, struct km_figure figure, enum km_unit unit)
+{
+    struct km_shown buffer;
+    const struct cell cell = figure_cell(figure);
+    put(page, "%s", cell_text(&cell, unit, &buffer));
+    return cell_signs(&cell);
+}
+
+void put_legend(const struct page *page, unsigned signs)
+{
+    char legend[LEGEND_BYTES];
+    if (*signs_legend(signs, legend))
+        put(page, "<p class=note>%s</p>", legend);
+}
+
+size_t shape_number(const struct page *page, size_t index)
+{
+    return (page->shapes == page->view ? 0 : page->view->count) + index + 1;
+}
+
+void put_shape_link(const struct page *page, size_t index)
+{
+    struct document texts = {0};
+    put(page, "<a href=#k%z>%s</a>", shape_number(page, index),
+        describe_kernel(&texts, page->view->analysis, page->shapes->groups[index].kernel));
+    document_free(&texts);
+}
+
 void put_meter(const struct page *page, double share)
 {
     if (!isnan(share))
@@ -46,16 +75,23 @@ void put_checks(const struct page *page, const struct km_check *checks, size_t c
         "<div class=scroll><table class=checks><thead><tr>%r<th>Check<th class=n>Predicted"
         "<th class=n>Measured<th>Verdict<th>Why<tbody>",
         named ? "<th>Of" : "");
+    unsigned signs = 0;
     for (const struct km_check *check = checks; check < checks + count; check++) {
         put(page, "<tr>");
         if (named)
             put(page, "<td>%s",
                 check->kernel ? check->kernel->label
                               : km_device_title(&page->view->analysis->devices[check->device]));
-        put(page, "<td>%s<td class=n>%s<td class=n>%s<td><span class='verdict %s'>%s</span><td>%s",
-            check->name, km_show(check->predicted, check->unit).text,
-            km_show(check->measured, check->unit).text, km_verdict_name(check->verdict),
+        put(page, "<td>%s", check->name);
+        for (int i = 0; i < 2; i++) {
+            const double value = i ? check->measured : check->predicted;
+            put(page, "<td class=n>");
+            signs |= put_figure(page, (struct km_figure){value, check->origins[i], check->sides[i]},
+                                check->unit);
+        }
+        put(page, "<td><span class='verdict %s'>%s</span><td>%s", km_verdict_name(check->verdict),
             km_verdict_name(check->verdict), check->text);
     }
     put(page, "</table></div>");
+    put_legend(page, signs);
 }

@@ -3,6 +3,7 @@
 
 const byId = (id) => document.getElementById(id);
 const words = (input) => input.value.toLowerCase().split(/\s+/).filter(Boolean);
+const linkOf = (row) => row.querySelector("a").getAttribute("href");
 const textOf = (row) => [...row.cells].map((cell) => cell.textContent).join(" ");
 
 // The table
@@ -72,27 +73,68 @@ addEventListener("afterprint", () => showRows());
 
 const panel = byId("kernel");
 let opener = null;
+let asked = null;
 
-function fill(element, part) {
-  element.innerHTML = byId(`part-${part}`).textContent;
-  for (const slot of element.querySelectorAll("[data-part]")) fill(slot, slot.dataset.part);
+const packOf = (part) => document.querySelector(`[data-parts~=${part}]`);
+
+// A pack names its parts, and holds their texts with a NUL between them, as zlib in base64.
+async function unpack(part) {
+  const pack = packOf(part);
+  const bytes = Uint8Array.from(atob(pack.textContent), (byte) => byte.charCodeAt(0));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  const texts = (await new Response(stream).text()).split("\0");
+  return texts[pack.dataset.parts.split(" ").indexOf(part)];
 }
 
-function openKernel(hash) {
-  if (!/^#k\d+$/.test(hash) || !byId(`part-${hash.slice(1)}`)) return false;
-  fill(panel, hash.slice(1));
-  for (const row of rows) row.classList.toggle("open", row.querySelector("a").hash === hash);
+async function fill(element, part) {
+  element.innerHTML = await unpack(part);
+  for (const slot of element.querySelectorAll("[data-part]")) await fill(slot, slot.dataset.part);
+}
+
+async function fillMetrics(raw) {
+  const [names, values] = await Promise.all([raw.dataset.names, raw.dataset.values].map(unpack));
+  const lines = values.split("\n");
+  const table = document.createElement("table");
+  names.split("\n").forEach((name, index) => {
+    const row = table.appendChild(document.createElement("tr"));
+    row.insertCell().textContent = name;
+    row.insertCell().textContent = lines[index];
+  });
+  raw.querySelector("table").replaceWith(table);
+  filterMetrics();
+}
+
+function filterMetrics() {
+  const wanted = words(panel.querySelector(".raw input"));
+  for (const row of panel.querySelectorAll(".raw tr")) {
+    row.hidden = !wanted.every((word) => textOf(row).toLowerCase().includes(word));
+  }
+}
+
+const isKernel = (hash) => /^#k\d+$/.test(hash) && packOf(hash.slice(1));
+
+// Returns false if there is no such kernel, or another was asked for meanwhile.
+async function openKernel(hash) {
+  if (!isKernel(hash)) return false;
+  const content = (asked = document.createElement("div"));
+  panel.ariaBusy = "true";
+  await fill(content, hash.slice(1));
+  if (content !== asked) return false;
+  panel.replaceChildren(...content.childNodes);
+  panel.ariaBusy = "false";
+  const raw = panel.querySelector(".raw");
+  raw?.addEventListener("toggle", () => fillMetrics(raw), { once: true });
   for (const link of document.querySelectorAll("#hits a")) {
     link.classList.toggle("open", link.getAttribute("href") === hash);
   }
+  for (const row of rows) row.classList.toggle("open", linkOf(row) === hash);
   return true;
 }
 
-function goToKernel(hash) {
-  if (!openKernel(hash)) return false;
+async function goToKernel(hash) {
+  if (!(await openKernel(hash))) return;
   panel.querySelector("h2").focus({ preventScroll: true });
   panel.scrollIntoView();
-  return true;
 }
 
 addEventListener("hashchange", () => goToKernel(location.hash));
@@ -106,11 +148,8 @@ addEventListener("click", (event) => {
 panel.addEventListener("input", (event) => {
   if (event.target.id === "explain") {
     panel.querySelector(".cards").classList.toggle("explained", event.target.checked);
-    return;
-  }
-  const wanted = words(event.target);
-  for (const row of panel.querySelectorAll(".raw tr")) {
-    row.hidden = !wanted.every((word) => textOf(row).toLowerCase().includes(word));
+  } else {
+    filterMetrics();
   }
 });
 addEventListener("keydown", (event) => {
@@ -143,4 +182,7 @@ for (const type of ["mouseover", "mouseout", "focusin", "focusout"]) {
 }
 
 showRows();
-if (!goToKernel(location.hash) && rows.length) openKernel(rows[0].querySelector("a").hash);
+const first = document.querySelector("#findings a") ?? body.querySelector("a");
+if (isKernel(location.hash)) goToKernel(location.hash);
+else if (first) openKernel(first.hash);
+else panel.hidden = true;

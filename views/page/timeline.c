@@ -1,7 +1,6 @@
-/* Each GPU's run as a strip: at every moment, the shares of its activities are stacked. */
-#include "views/timeline.h"
+#include "views/page/timeline.h"
 
-#include "views/page/parts.h"
+#include "views/timeline.h"
 
 enum { MOST_STRIPS = 16, TICKS = 4 };
 

@@ -21,8 +21,8 @@ static const struct {
     [CYCLES] = {"^", "in cycles, since the clocks differed"},
 };
 
-/* As bits. Of a bound, it matters little that it was derived. */
-static unsigned signs_of(const struct cell *cell)
+/* Of a bound, it matters little that it was derived. */
+unsigned cell_signs(const struct cell *cell)
 {
     const bool tells_origin = !cell->side || cell->origin > KM_DERIVED;
     if (cell->text || !km_known(cell->value))
@@ -81,13 +81,16 @@ const struct cell *layout_cell(const struct layout *layout, size_t row, size_t c
 const char *layout_text(const struct layout *layout, size_t row, size_t column,
                         struct km_shown *buffer)
 {
-    const struct cell *cell = layout_cell(layout, row, column);
+    return cell_text(layout_cell(layout, row, column), layout_column(layout, column)->unit, buffer);
+}
+
+const char *cell_text(const struct cell *cell, enum km_unit unit, struct km_shown *buffer)
+{
     if (cell->text)
         return cell->text;
-    const struct km_shown number =
-        km_show(cell->value, cell->unit ? cell->unit : layout_column(layout, column)->unit);
+    const struct km_shown number = km_show(cell->value, cell->unit ? cell->unit : unit);
     char *end = buffer->text;
-    for (unsigned rest = signs_of(cell); rest; rest &= rest - 1)
+    for (unsigned rest = cell_signs(cell); rest; rest &= rest - 1)
         if (signs[__builtin_ctz(rest)].text)
             end = stpcpy(end, signs[__builtin_ctz(rest)].text);
     /* A share too small to show is "<0.1%", which is no lower bound. */
@@ -101,7 +104,12 @@ const char *layout_legend(const struct layout *layout, char buffer[static LEGEND
     unsigned used = 0;
     for (size_t row = 0; row < layout->table->row_count; row++)
         for (size_t column = 0; column < layout->count; column++)
-            used |= signs_of(layout_cell(layout, row, column));
+            used |= cell_signs(layout_cell(layout, row, column));
+    return signs_legend(used, buffer);
+}
+
+const char *signs_legend(unsigned used, char buffer[static LEGEND_BYTES])
+{
     char *end = buffer;
     *end = '\0';
     for (int sign = 0; sign < SIGNS; sign++)

@@ -54,6 +54,11 @@ enum { LEGEND_BYTES = 256 };
 /* What the marks in the shown cells mean, or "" if there are none. */
 const char *layout_legend(const struct layout *layout, char buffer[static LEGEND_BYTES]);
 
+/* The same for cells outside a table. A cell's marks are bits, which a legend takes together. */
+const char *cell_text(const struct cell *cell, enum km_unit unit, struct km_shown *buffer);
+unsigned cell_signs(const struct cell *cell);
+const char *signs_legend(unsigned used, char buffer[static LEGEND_BYTES]);
+
 /* Writes text with each of the `special` characters replaced by its entry in `replacements`. */
 void write_escaped(FILE *stream, const char *text, const char *special,
                    const char *const *replacements);

@@ -75,7 +75,7 @@ static void say_longest_function(struct document *document, const struct km_view
     free(functions);
 }
 
-static void say_longest(struct document *document, const struct km_view *view)
+void say_longest(struct document *document, const struct km_view *view)
 {
     const struct km_result *kernel = NULL;
     for (int i = 0; i < MOST_NAMED && (kernel = next_longest(view, kernel)); i++) {
@@ -86,7 +86,7 @@ static void say_longest(struct document *document, const struct km_view *view)
             return;
         document_record(document, LIST_VERDICTS, "time_spent", kernel,
                         "%s of the %s time is in %s%s.", km_show(share, KM_UNIT_PERCENT).text,
-                        view->of_operators ? "GPU's busy" : "kernels'",
+                        view->of_operators ? "operators'" : "kernels'",
                         describe_kernel(document, view->analysis, kernel),
                         describe_limit(document, kernel->roofline))
             ->kind = BLOCK_DETAIL;

@@ -4,6 +4,9 @@
 #include "analysis/view.h"
 #include "views/document.h"
 
+/* Names the rows that have most of the time. */
+void say_longest(struct document *document, const struct km_view *view);
+
 /*
  * `shapes` has a kernel for each launch shape, whatever `view` groups. With `brief`, the table has
  * only its first rows unless the audience asks for a number.

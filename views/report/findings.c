@@ -86,8 +86,8 @@ static bool needs_profile(const struct km_finding *finding)
            (finding->needs_counters || (finding->needs_source && !finding->place));
 }
 
-static const char *next_step(struct document *document, const struct km_profile *profile,
-                             const struct km_finding *finding)
+const char *next_step(struct document *document, const struct km_profile *profile,
+                      const struct km_finding *finding)
 {
     /* Programs get the command even where the line is known. */
     const bool wanted = needs_profile(finding) ||
@@ -96,6 +96,12 @@ static const char *next_step(struct document *document, const struct km_profile 
 }
 
 /* For people */
+
+const char *describe_next_step(const struct km_finding *finding)
+{
+    return finding->needs_source ? "To find the line, build with -lineinfo and run:"
+                                 : "With Nsight Compute, run this and give kmodel out.ncu-rep:";
+}
 
 const char *describe_saving(struct document *document, const struct km_finding *finding,
                             double run_seconds)
@@ -142,10 +148,7 @@ static void say_finding(struct document *document, const struct km_analysis *ana
             command = NULL;
     if (!command)
         return;
-    document_say(document, BLOCK_DETAIL, "%s",
-                 finding->needs_source
-                     ? "To find the line, build with -lineinfo and run:"
-                     : "With Nsight Compute, run this and give kmodel out.ncu-rep:");
+    document_say(document, BLOCK_DETAIL, "%s", describe_next_step(finding));
     document_command(document, command);
 }
 
@@ -212,13 +215,4 @@ size_t add_findings(struct document *document, const struct km_view *view)
     const size_t count = findings.count;
     km_findings_free(&findings);
     return count;
-}
-
-void add_kernel_findings(struct document *document, const struct km_view *view)
-{
-    struct km_findings findings = {0};
-    km_find_about(&findings, view, view->groups->kernel);
-    km_findings_rank(&findings, 0);
-    say_findings(document, view->analysis, &findings);
-    km_findings_free(&findings);
 }

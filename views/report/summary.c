@@ -33,7 +33,7 @@ static const struct column kernel_columns[] = {
     {NULL, "launch_ceiling_bandwidth"},
 };
 
-static const char *describe_bound(struct document *document, const struct km_roofline *roofline)
+const char *describe_bound(struct document *document, const struct km_roofline *roofline)
 {
     const enum km_bound bound = roofline->bound;
     if (!document->audience.people)
