@@ -1,7 +1,6 @@
 #include "cli/live/measure.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cli/live/cures.h"
 #include "cli/live/progress.h"
@@ -24,10 +23,7 @@ static bool choose(struct job *job, struct km_error *error)
     if (!program)
         return km_fail_at(error, "--measure");
     job->ladder.wish = wish_from_options(options, &job->plan);
-    char *here = *program == '/' ? NULL : get_current_dir_name();
-    job->ladder.wish.program =
-        km_arena_format(&job->arena, "%s%s%s", here ? here : "", here ? "/" : "", program);
-    free(here);
+    job->ladder.wish.program = km_arena_format(&job->arena, "%s", program);
     job->run.is_launcher = job->ladder.wish.launcher;
     free(program);
     if (!km_ladder_climb(&job->ladder, &job->plan, &job->run, error)) {
@@ -43,6 +39,8 @@ static bool choose(struct job *job, struct km_error *error)
 
 static void show_ncu_command(const struct job *job)
 {
+    if (job->run.way->backend != KM_BACKEND_NCU)
+        return;
     char *line = km_command_line(job->run.command.words);
     if (job->options->dry_run)
         puts(line);
@@ -53,13 +51,12 @@ static void show_ncu_command(const struct job *job)
 
 static bool rehearse(struct job *job, struct km_error *error)
 {
-    if (job->run.way->backend != KM_BACKEND_NCU)
-        return true;
     char *stem = measure_file_stem(job->options);
-    const bool ok = km_run_rehearse(&job->run, stem, error);
+    const bool ok =
+        job->run.way->backend != KM_BACKEND_NCU || km_run_rehearse(&job->run, stem, error);
+    free(stem);
     if (ok)
         show_ncu_command(job);
-    free(stem);
     return ok;
 }
 
@@ -69,8 +66,7 @@ static bool execute(struct job *job, struct km_profile *profile, struct km_error
     const size_t old_notes = profile->note_count;
     if (!km_run_prepare(run, error))
         return false;
-    if (run->way->backend == KM_BACKEND_NCU)
-        show_ncu_command(job);
+    show_ncu_command(job);
     if (!run_with_progress(&run->command, run->folder, &run->wait_status, error))
         return false;
     const bool ok = km_run_read(run, profile, error);

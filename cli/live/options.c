@@ -9,7 +9,6 @@
 #include "collector/run/ladder.h"
 #include "collector/run/metrics.h"
 #include "collector/run/rank.h"
-#include "support/pattern.h"
 
 enum { MOST_SAMPLES = 1000 };
 
@@ -59,29 +58,6 @@ static const struct option_spec specs[] = {
 
 const struct option_group measure_group = {"Measuring", specs};
 
-static bool add_patterns(const char *option, const struct texts *texts, const char ***patterns,
-                         size_t *count, struct km_error *error)
-{
-    for (size_t i = 0; texts && i < texts->count; i++) {
-        struct km_pattern pattern;
-        if (!km_pattern_init(&pattern, texts->items[i], error))
-            return km_fail_at(error, "%s", option);
-        km_pattern_free(&pattern);
-        *KM_APPEND(*patterns, *count) = texts->items[i];
-    }
-    return true;
-}
-
-static void add_named_metrics(const struct texts *lists, struct km_plan *plan)
-{
-    for (size_t i = 0; i < lists->count; i++) {
-        char *rest = km_arena_format(&plan->arena, "%s", lists->items[i]);
-        for (const char *name; (name = strsep(&rest, ", "));)
-            if (*name)
-                km_plan_add_metric(plan, name, true);
-    }
-}
-
 static bool check_choices(const struct measure_options *options, struct km_plan *plan,
                           struct km_error *error)
 {
@@ -126,11 +102,14 @@ bool plan_from_options(const struct measure_options *options, const struct measu
         km_plan_add_detail_metrics(plan);
     for (size_t i = 0; i < request->metric_count; i++)
         km_plan_add_metric(plan, request->metrics[i], false);
-    add_named_metrics(&options->metrics, plan);
-    return add_patterns("--kernel", request->kernels, &plan->kernels, &plan->kernel_count, error) &&
-           add_patterns("--no-replay", &options->excluded, &plan->excluded, &plan->excluded_count,
-                        error) &&
-           check_choices(options, plan, error);
+    for (size_t i = 0; i < options->metrics.count; i++)
+        km_plan_add_named_metrics(plan, options->metrics.items[i]);
+    if (request->kernels &&
+        !km_plan_add_patterns(request->kernels, &plan->kernels, &plan->kernel_count, error))
+        return km_fail_at(error, "--kernel");
+    if (!km_plan_add_patterns(&options->excluded, &plan->excluded, &plan->excluded_count, error))
+        return km_fail_at(error, "--no-replay");
+    return check_choices(options, plan, error);
 }
 
 static void announce_check(void)

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "collector/run/cures.h"
 #include "collector/run/gpu.h"
 #include "support/memory.h"
 
@@ -31,7 +32,7 @@ bool km_driver_load(struct km_error *error)
     void *library = dlopen("libcuda.so.1", RTLD_LAZY);
     if (!library)
         return km_lack(error, "no NVIDIA driver: libcuda.so.1 cannot be loaded; use a machine with "
-                              "a GPU, or give the container access to one");
+                              "a GPU, or " KM_CURE_CONTAINER);
     const char *missing = km_symbols_find(library, basic, KM_COUNT(basic));
     km_driver.can_count = !km_symbols_find(library, counting, KM_COUNT(counting));
     km_driver.can_inspect = !km_symbols_find(library, inspecting, KM_COUNT(inspecting));

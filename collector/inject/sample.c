@@ -11,6 +11,7 @@
 #include "collector/inject/sweep.h"
 #include "collector/inject/trace.h"
 #include "collector/inject/turn.h"
+#include "collector/run/cures.h"
 #include "collector/run/fields.h"
 #include "collector/run/gpu.h"
 
@@ -91,6 +92,18 @@ static bool prepare(CUcontext context)
     return true;
 }
 
+static void note_named_metrics(const struct km_spread *spread)
+{
+    for (const struct km_plan_metric *metric = plan->metrics;
+         metric < plan->metrics + plan->metric_count; metric++) {
+        bool found = !metric->named;
+        for (size_t i = 0; i < spread->count && !found; i++)
+            found = km_schedule_find(&spread->groups[i].schedule, metric->name) >= 0;
+        if (!found)
+            km_log_note("%s cannot be counted in one pass; " KM_CURE_REPLAY, metric->name);
+    }
+}
+
 /* A launch that may be replayed gets a single pass only if a short round of those loses nothing. */
 static void choose_schedule(const struct km_target *leader)
 {
@@ -100,6 +113,8 @@ static void choose_schedule(const struct km_target *leader)
                          (may_replay && (gpu->whole.passes > MOST_ROOFLINE_PASSES ||
                                          !km_spread_group(&gpu->spread, 0) || gpu->spread.partial));
     sample.schedule = replays ? &gpu->whole : km_spread_group(&gpu->spread, leader->round.group);
+    if (!replays && gpu->spread.partial && leader->round.group == 0)
+        note_named_metrics(&gpu->spread);
     km_put_line(km_log_begin(), replays ? "replay" : "pass", leader->function->name);
     km_log_end();
 }
@@ -250,9 +265,12 @@ static unsigned advance(struct km_target *kernel, const double *values, double n
            !is_needed(round, round->group))
         continue;
     round->complete = whole || !km_spread_group(&sample.gpu->spread, round->group);
-    return (first ? KM_PIECE_FIRST : 0) | (round->complete ? KM_PIECE_LAST : 0) |
-           (kernel->warm_up ? KM_PIECE_WARM_UP : 0) | (round->repeat ? KM_PIECE_REPEAT : 0) |
-           (unlike ? KM_PIECE_UNLIKE : 0) | (tensor ? KM_PIECE_TENSOR : 0);
+    const bool more_tensor =
+        !round->complete && km_spread_role(&sample.gpu->spread, round->group) == KM_ROLE_TENSOR;
+    return (more_tensor ? KM_PIECE_MORE_TENSOR : 0) | (first ? KM_PIECE_FIRST : 0) |
+           (round->complete ? KM_PIECE_LAST : 0) | (kernel->warm_up ? KM_PIECE_WARM_UP : 0) |
+           (round->repeat ? KM_PIECE_REPEAT : 0) | (unlike ? KM_PIECE_UNLIKE : 0) |
+           (tensor ? KM_PIECE_TENSOR : 0);
 }
 
 /* A launch whose counts are discarded, or not wanted, still keeps any time that they give. */

@@ -14,4 +14,5 @@
 #define KM_CURE_SKIP "skip fewer launches"
 #define KM_CURE_FOLDER "name another folder for the logs"
 #define KM_CURE_WHOLE_RUN "measure the whole run"
+#define KM_CURE_CONTAINER "give the container access to one"
 #define KM_CURE_CHECK "run the self-check again"

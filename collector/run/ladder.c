@@ -1,11 +1,13 @@
 #include "collector/run/ladder.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "collector/run/fields.h"
 #include "collector/run/memo.h"
@@ -88,13 +90,21 @@ static void remember(const struct km_ladder *ladder)
 
 /* The machine */
 
+static const char *program_key(struct km_ladder *ladder)
+{
+    char here[PATH_MAX];
+    const char *program = ladder->wish.program;
+    return *program != '/' && getcwd(here, sizeof here) ? TEXT(ladder, "%s/%s", here, program)
+                                                        : program;
+}
+
 /* PyTorch loads the CUPTI of its Python installation, whichever kmodel would have chosen. */
 static void find_own_cupti(struct km_ladder *ladder)
 {
     const char *program = ladder->wish.program;
     if (!program)
         return;
-    recall(ladder, "program", program);
+    recall(ladder, "program", program_key(ladder));
     const char *pattern =
         TEXT(ladder, "%.*s../lib/python3*/{site,dist}-packages/nvidia/*/lib/libcupti.so*",
              (int)(basename(program) - program), program);
@@ -267,6 +277,9 @@ static const char *explain(struct km_ladder *ladder, const struct km_plan *plan)
     if (way->backend == KM_BACKEND_TIME && wish->backend == KM_BACKEND_AUTO &&
         (wish->launcher || wish->in_job))
         reason = "the ranks of a job wait for each other; to count them, " KM_CURE_COUNT;
+    else if (reason && !ladder->checked && !wish->way && wish->backend <= KM_BACKEND_CUPTI &&
+             km_ladder_against_cupti(ladder) != ladder->obstacles[0])
+        reason = TEXT(ladder, "%s. If that has been mended, " KM_CURE_CHECK, reason);
     if (!reason && plan->cold && way->backend == KM_BACKEND_NCU)
         reason = "it alone empties the caches before every pass";
     return TEXT(ladder, "%s (%s)%s%s", way->title, standing, reason ? ": " : "",
@@ -294,7 +307,8 @@ bool km_ladder_climb(struct km_ladder *ladder, struct km_plan *plan, struct km_r
     run->plan = plan;
     run->capability = km_machine_capability(machine);
     run->driver = machine->driver_version;
-    run->preload = wish->cupti && machine->cupti && ladder->own_cupti;
+    run->preload =
+        wish->cupti && machine->cupti && ladder->own_cupti && !strpbrk(machine->cupti, " :");
     if (machine->failure && !(wish->launcher && machine->cupti))
         return km_lack(error, "%s", machine->failure);
     if (wish->cupti && machine->no_cupti)
@@ -344,7 +358,7 @@ const char *km_ladder_learn(struct km_ladder *ladder, const struct km_run *run)
     const struct km_outcome *outcome = &run->outcome;
     struct km_way_trial *trial = trial_of(ladder, ladder->way);
     if (outcome->own_cupti)
-        km_memo_write("program", ladder->wish.program,
+        km_memo_write("program", program_key(ladder),
                       TEXT(ladder, "own\t%s\n", outcome->own_cupti));
     if (outcome->own_cupti || trial->verdict != KM_PASSED || ladder->wish.way ||
         ladder->way->backend != KM_BACKEND_CUPTI)

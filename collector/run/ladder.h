@@ -8,7 +8,7 @@ struct km_wish {
     enum km_backend backend;
     const struct km_way *way; /* to take without a check, or NULL */
     bool afresh;              /* what is remembered does not count */
-    const char *program;      /* its absolute path, or NULL for none in particular */
+    const char *program;      /* its path, or NULL for none in particular */
     bool launcher;            /* the program starts a job, whose GPUs may be elsewhere */
     bool in_job;              /* kmodel is a rank of one */
     const char *cupti, *ncu;  /* the user's choices, or NULL */

@@ -1,4 +1,5 @@
 #include "collector/run/machine.h"
+#include "collector/run/cures.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -159,9 +160,8 @@ static void guess(struct km_machine *machine)
 {
     machine->no_cupti = KM_NO_HELPERS;
     if (!has_driver_file())
-        machine->failure =
-            "no NVIDIA driver: /dev/nvidiactl is missing; use a machine with a GPU, or "
-            "give the container access to one";
+        machine->failure = "no NVIDIA driver: /dev/nvidiactl is missing; use a machine with a GPU, "
+                           "or " KM_CURE_CONTAINER;
     else
         machine->failure = NULL;
 }

@@ -64,3 +64,11 @@ void km_plan_add_metric(struct km_plan *plan, const char *name, bool named)
     *KM_APPEND(plan->metrics, plan->metric_count) = (struct km_plan_metric){
         km_arena_format(&plan->arena, "%s", name), 0, KM_ANY_CAPABILITY, named, role_of(name)};
 }
+
+void km_plan_add_named_metrics(struct km_plan *plan, const char *list)
+{
+    char *rest = km_arena_format(&plan->arena, "%s", list);
+    for (const char *name; (name = strsep(&rest, ", "));)
+        if (*name)
+            km_plan_add_metric(plan, name, true);
+}

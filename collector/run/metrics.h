@@ -13,3 +13,6 @@ void km_plan_add_launch_metrics(struct km_plan *plan);
 
 /* Adds a metric for every GPU, unless the plan has it already. */
 void km_plan_add_metric(struct km_plan *plan, const char *name, bool named);
+
+/* Adds those that the user named, with commas or spaces between them. */
+void km_plan_add_named_metrics(struct km_plan *plan, const char *list);

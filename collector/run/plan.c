@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collector/run/fields.h"
+#include "support/pattern.h"
 
 /* After the two libraries: collectives of vLLM and of PyTorch, and nvbench's wait for the host. */
 const char *const km_waiting_kernels[] = {
@@ -17,6 +18,19 @@ static const size_t settings[] = {
     AT(skip),         AT(samples),     AT(shapes),           AT(more_shapes),
     AT(schedule),     AT(way.tracing), AT(way.never_replay), AT(way.never_patch),
     AT(way.no_graphs)};
+
+bool km_plan_add_patterns(const struct texts *texts, const char ***patterns, size_t *count,
+                          struct km_error *error)
+{
+    for (size_t i = 0; i < texts->count; i++) {
+        struct km_pattern pattern;
+        if (!km_pattern_init(&pattern, texts->items[i], error))
+            return false;
+        km_pattern_free(&pattern);
+        *KM_APPEND(*patterns, *count) = texts->items[i];
+    }
+    return true;
+}
 
 char *km_plan_text(const struct km_plan *plan)
 {

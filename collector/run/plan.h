@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "support/memory.h"
+#include "support/texts.h"
 
 /* The variable that names the folder. Each measured process adds a log to it. */
 #define KM_RUN_VARIABLE "KMODEL_RUN"
@@ -63,6 +64,7 @@ enum km_piece {
     KM_PIECE_UNLIKE = 16, /* its arguments or its time are not those of the first */
     KM_PIECE_TENSOR = 32, /* some of the tensor paths */
     KM_PIECE_FAILED = 64,
+    KM_PIECE_MORE_TENSOR = 128, /* the next group has more of them */
 };
 
 /* A zeroed plan is empty. Text is borrowed, or lies in the arena. */
@@ -85,6 +87,10 @@ struct km_plan {
     size_t metric_count;
     struct km_arena arena;
 };
+
+/* Checks patterns, and adds them to one of a plan's lists. */
+bool km_plan_add_patterns(const struct texts *texts, const char ***patterns, size_t *count,
+                          struct km_error *error);
 
 /* The plan as text, which the caller frees. */
 char *km_plan_text(const struct km_plan *plan);

@@ -12,6 +12,7 @@ struct km_round_parts {
     unsigned *flags; /* of each metric's part */
     size_t count, flag_count;
     unsigned all_flags, tensor_flags;
+    bool more_tensor;
     long long ns;
 };
 
@@ -36,6 +37,7 @@ void km_rounds_add(struct km_rounds *rounds, long long number, unsigned flags, l
         KM_APPEND(rounds->items, rounds->count)->ns = ns;
     struct km_round_parts *round = find(rounds, number);
     round->all_flags |= flags;
+    round->more_tensor = flags & KM_PIECE_MORE_TENSOR;
     round->tensor_flags |= flags & KM_PIECE_TENSOR ? flags : 0;
     static const enum km_quantity from_driver[] = {KM_Q_DRIVER_BLOCKS, KM_Q_DRIVER_CLUSTERS};
     for (size_t i = 0; i < KM_COUNT(from_driver); i++) {
@@ -67,7 +69,7 @@ bool km_rounds_join(struct km_rounds *rounds, long long number, bool steady,
     if (round->all_flags & KM_PIECE_REPEAT && !(complete && whole)) /* an earlier one says more */
         return true;
     /* Some kinds of tensor work without the others would pass for all of it. */
-    if (!complete || round->tensor_flags & dropped)
+    if (round->more_tensor || round->tensor_flags & dropped)
         dropped |= KM_PIECE_TENSOR;
     record->metrics = round->metrics;
     record->metric_count = 0;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "collector/run/fields.h"
 #include "collector/run/folder.h"
@@ -56,6 +57,16 @@ void km_watch_update(struct km_watch *watch, double now)
         fclose(stream);
     }
     km_paths_free(&paths);
+}
+
+void km_watch_poll(struct km_watch *watch)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    watch->start = watch->start > 0 ? watch->start : now;
+    if (now - watch->start >= watch->now + 1)
+        km_watch_update(watch, now - watch->start);
 }
 
 const char *km_watch_stuck(const struct km_watch *watch, double seconds)

@@ -323,6 +323,22 @@ def charts():
         compare(f"`diff --plot` of {count:,} kernels", arguments, goal="linear")
 
 
+def live():
+    """Over the stand-in GPU, so these are kmodel's own costs and none of the driver's."""
+    standin = BUILD / "tests/standin"
+    if not standin.exists():
+        return
+    usual = dict(os.environ)
+    os.environ.update(LD_LIBRARY_PATH=str(standin), XDG_CACHE_HOME=str(Path.cwd()))
+    program = ["--measure", standin / "program"]
+    compare("The self-check, over the stand-in", ["report", "--check", "--dry-run", *program])
+    compare("A remembered verdict", ["report", "--dry-run", *program], goal="50 ms")
+    launches = ["report", "--save", "run.occ", *program, "launch:small:1000000:64:1:4"]
+    compare("Measuring a million launches, over the stand-in", launches)
+    os.environ.clear()
+    os.environ.update(usual)
+
+
 def main():
     os.environ["PYTHONPATH"] = f"{NSIGHT}/extras/python:{BUILD}/python"
     print("| Task | kmodel | MiB | Peer | Its time | MiB | Times as fast | Goal |")
@@ -337,6 +353,7 @@ def main():
         texts,
         documents,
         charts,
+        live,
     ):
         if len(sys.argv) == 1 or any(word in group.__name__ for word in sys.argv[1:]):
             with tempfile.TemporaryDirectory() as folder:

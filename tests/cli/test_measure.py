@@ -87,7 +87,7 @@ def test_kernel_patterns_spare_the_others_from_replay():
     Run(SAXPY.format(3), SMALL.format(3), options=["--kernel", "saxpy(int", "--keep", "raw"])
     (log,) = Path("raw").glob("*/*.log")
     replayed = [
-        line for line in log.read_text().splitlines() if line.startswith(("replay", "pass"))
+        line for line in log.read_text().splitlines() if line.startswith(("replay\t", "pass\t"))
     ]
     assert [line.split()[1] for line in replayed] == ["_Z5saxpyifPKfPf"] * 3
     assert len(list(log.parent.glob("*.counterdata"))) == 3

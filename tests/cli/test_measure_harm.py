@@ -99,6 +99,12 @@ def test_some_tensor_paths_never_pass_for_all():
     assert kernel["flops"].get("tensor_bf16") is None
 
 
+def test_details_that_the_launches_run_out_for_leave_the_tensor_work():
+    steps = ("--measure", PROGRAM, "stream", "launch:tensor:8:1024:4096:0")
+    (kernel,) = document("report", "--details", *steps, env=machine())["kernels"]
+    assert kernel["flops"]["tensor_bf16"] == 2 * 4096 * 1024 * THREADS
+
+
 def test_turing_needs_more_groups_and_gets_all_of_its_figures():
     kernel = Run("stream", SAXPY.format(20), gpu="t4")["saxpy"]
     assert fmas_counted(kernel, 262144) == 1
