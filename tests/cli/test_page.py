@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from figures import Picture
-from harness import corpus, corpus_names, document, kmodel, located, missing, sh
+from harness import SAMPLES, corpus, corpus_names, document, kmodel, located, missing, sh
 
 try:
     from selenium import webdriver
@@ -177,6 +177,8 @@ def test_a_kernel_shows_its_counters(page):
     assert float(dots[0].get_attribute("cx")) / 300 == pytest.approx(32 * 8 / 1024)
 
     assert not report.one(".cards small").is_displayed()
+    assert "Load and store pipe" in report.one(".cards").text
+    assert "MIO throttle" in report.texts(".listing td")
     report.one("#explain").click()
     assert report.one(".cards small").is_displayed()
     report.one(".raw summary").click()
@@ -205,6 +207,69 @@ def test_every_kernel_of_a_report_opens(page, name):
     assert set(report.each_opened(".name", hashes)) == expected
     assert "__" not in "".join(report.each_opened(".cards", hashes[:3]))
     assert not re.search(r"\b(nan|inf|null|undefined)\b", report.one("main").text)
+
+
+def test_the_findings_are_those_of_the_text_in_their_order(page):
+    for path in SAMPLES, corpus("kineto/v100-resnet50-2021.json.gz"):
+        findings = document("report", path)["findings"]
+        savings = [finding["saving_seconds"] for finding in findings]
+        assert len(savings) > 1 and savings == sorted(savings, reverse=True)
+        for item, finding in zip(page(path).texts("#findings li"), findings, strict=True):
+            assert item.startswith(finding["title"])
+            assert finding["evidence"][1:] in item and finding["advice"] in item
+
+
+def test_a_finding_opens_its_launch_shape_whatever_the_rows_are(page):
+    report = page(corpus("ncu-rep/gtx1650-2021.3-full-41kernels.ncu-rep"), "--group=name")
+    assert report.names().count("reduction_kernel") == 1
+    shapes = {"reduction_kernel <<<1, 128>>>", "reduction_kernel <<<16, 128>>>"}
+    links = {link.text: link.get_attribute("hash") for link in report.all("#findings a")}
+    assert report.each_opened("h2", [links[shape] for shape in shapes]) == list(shapes)
+
+
+def test_an_operator_leads_to_its_kernel(page):
+    report = page(SAMPLES.with_name("trace.json"))
+    assert {"Tensor BF16", "DRAM"} <= set(report.texts("#list td"))
+    report.one("#list a[title^='aten::mm']").click()
+    assert report.opened().startswith("mm ")
+    assert f"#{2 * 8192 * 4096 * 1001 / 1e9:.1f} GFLOP" in report.texts(".facts dd")
+    assert "# from the shapes of tensors" in report.one("#kernel").text
+    name = report.texts("#kernel .name")[1]
+    report.one("#kernel a").click()
+    assert "<<<" in report.opened()
+    assert report.texts("#kernel .name") == [name]
+    assert "Occupancy" in report.texts("#kernel h3")
+
+
+def test_the_diagram_falls_back_on_derived_figures_and_marks_them(page):
+    path = corpus("ncu-rep/a10-2023.2-basic-105kernels.ncu-rep")
+    report = page(path)
+    (flow,) = report.texts(".flow b")
+    assert flow.startswith("~")
+    assert report.texts(".link small") == ["not counted"] * 2
+    assert any(text.startswith(">=") for text in report.texts(".facts dd"))
+    assert ">= at least; ~ derived from other counters" in report.texts("#kernel .note")
+    assert "No FLOPs were counted" in report.one("#kernel").text
+
+
+def test_what_goes_to_standard_error_is_on_the_page(page):
+    assert not page(*POINTS).all("#warnings p")
+    whole = corpus("ncu-rep/gtx1650-2021.3-full-41kernels.ncu-rep").read_bytes()
+    Path("cut.ncu-rep").write_bytes(whole[: len(whole) // 2])
+    assert "cut or damaged" in page("cut.ncu-rep").one("#warnings").text
+    report = page(SAMPLES, "--rules", SAMPLES.with_name("rules.ini"), status=1)
+    assert "Sobel<double> <<<64x64, 16x16>>> fails the rule" in report.one("#warnings").text
+
+
+def test_it_fits_a_phone(page, browser):
+    screen = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    try:
+        for path in sample("transposeCoalesced"), SAMPLES.with_name("trace.json"):
+            page(path, "--details")
+            assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 def test_names_stay_text(page):

@@ -57,9 +57,9 @@ void put_chart(const struct page *page)
     struct km_captured svg;
     struct km_error error;
     if (km_gnuplot_draw(&sheet, KM_SVG, NULL, &svg, &error)) {
-        put(page, "<div id=chart>%r", svg.bytes);
+        put(page, "<div class=scroll><div id=chart>%r", svg.bytes);
         put_hit_areas(page, &sheet);
-        put(page, "<div id=tip hidden></div></div>");
+        put(page, "<div id=tip hidden></div></div></div>");
         free(svg.bytes);
     } else {
         document_say(page->listings, BLOCK_ASIDE, "the page has no chart: %s", error.message);

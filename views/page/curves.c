@@ -70,7 +70,7 @@ void put_curves(const struct page *page, const struct km_limits *sm, const struc
     put(page, "</div><p class=legend>Limited by");
     for (enum km_resource limiter = 0; limiter <= KM_RESOURCES; limiter++)
         if (limiters & 1U << limiter)
-            put(page, " <i class=l%z></i>%s", (size_t)limiter,
+            put(page, " <span><i class=l%z></i>%s</span>", (size_t)limiter,
                 limiter < KM_RESOURCES ? km_resource_title(limiter) : "cannot launch");
     put(page, "</p>");
 }

@@ -52,6 +52,8 @@ void put_facts(const struct page *page, const struct km_group *group)
     struct document texts = {page->listings->audience};
     if (roofline->bound && !kernel->op)
         put(page, "<div><dt>Bound<dd>%s</div>", describe_bound(&texts, roofline));
+    if (kernel->op && kernel->op->name && km_operator_kind_name(kernel->op->kind))
+        put(page, "<div><dt>Kind<dd>%s</div>", km_operator_kind_name(kernel->op->kind));
     document_free(&texts);
     put(page, "</dl>");
     put_legend(page, signs);

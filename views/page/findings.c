@@ -42,7 +42,9 @@ void put_findings(const struct page *page)
 {
     const struct km_findings *findings = &page->findings;
     if (!findings->count) {
-        put(page, "<p class=note>Nothing was found that would save 1%r of the run.</p>", "%");
+        put(page,
+            "<p class=note>What was measured shows nothing that would save 1%r of the time.</p>",
+            "%");
         return;
     }
     put(page, "<ol class=findings>");

@@ -61,15 +61,19 @@ static void put_gpus(const struct page *page)
     put_blocks(page, say_longest, page->view);
 }
 
-/* Whoever is sent the page does not see standard error. */
+/* What went to standard error, which whoever is sent the page does not see. */
 static void put_warnings(const struct page *page)
 {
     const struct document *document = page->listings;
-    for (const struct block *block = document->blocks;
-         block < document->blocks + document->block_count; block++)
-        if (block->kind == BLOCK_ASIDE)
-            put(page, "<p class='warning%r'>%s</p>", block->list == LIST_VERDICTS ? " failed" : "",
+    for (size_t i = 0; i < document->block_count; i++) {
+        const struct block *block = &document->blocks[i];
+        /* The heading names the GPU that a loose name was taken for. */
+        const bool told = block->kind == BLOCK_HIDDEN && block->list == LIST_CAVEATS &&
+                          !km_text_equal(block->code, "device_taken");
+        if (told || block->kind == BLOCK_ASIDE)
+            put(page, "<p%r>%s</p>", block->list == LIST_VERDICTS ? " class=failed" : "",
                 block->text);
+    }
 }
 
 static void put_table(const struct page *page)
@@ -77,9 +81,6 @@ static void put_table(const struct page *page)
     struct document document = {page->listings->audience};
     add_summary(&document, page->view);
     put_kernel_table(page, document.data);
-    for (size_t i = 0; i < document.block_count; i++)
-        if (document.blocks[i].kind == BLOCK_NOTE)
-            put(page, "<p class=note>%s</p>", document.blocks[i].text);
     document_free(&document);
 }
 

@@ -174,7 +174,9 @@ function showTip(event) {
   const marker = link.getBoundingClientRect();
   const left = marker.left + marker.width / 2 - chart.left - tip.offsetWidth / 2;
   tip.style.left = `${Math.max(0, Math.min(left, chart.width - tip.offsetWidth))}px`;
-  tip.style.top = `${marker.bottom - chart.top + 6}px`;
+  const fitsBelow = marker.bottom + 6 + tip.offsetHeight < chart.bottom;
+  const top = fitsBelow ? marker.bottom + 6 : marker.top - 6 - tip.offsetHeight;
+  tip.style.top = `${top - chart.top}px`;
 }
 
 for (const type of ["mouseover", "mouseout", "focusin", "focusout"]) {

@@ -1,5 +1,6 @@
 #include "views/page/table.h"
 
+#include "model/device.h"
 #include "support/text.h"
 
 /* Figures that a narrow terminal would drop this early go last, where they may be out of view. */
@@ -33,14 +34,25 @@ static void put_meanings(const struct page *page, const struct layout *layout)
     put(page, "</p>");
 }
 
+/* "DRAM" for "dram", and "Tensor BF16" for "tensor_bf16". */
+static const char *roof_title(const char *name)
+{
+    const int level = km_level_find(name);
+    const int precision = km_precision_find(name);
+    if (level >= 0)
+        return km_level_title((enum km_level)level);
+    return precision >= 0 ? km_precision_title((enum km_precision)precision) : name;
+}
+
 static void put_cell(const struct page *page, const struct layout *layout, size_t row,
                      size_t column)
 {
     struct km_shown buffer;
     const struct cell *cell = layout_cell(layout, row, column);
     const char *text = layout_text(layout, row, column, &buffer);
-    if (layout_column(layout, column)->unit == KM_UNIT_TEXT)
-        put(page, "<td>%s", text);
+    const struct column *head = layout_column(layout, column);
+    if (head->unit == KM_UNIT_TEXT)
+        put(page, "<td>%s", km_text_equal(head->title, "Roof") ? roof_title(text) : text);
     else if (isnan(cell->value))
         put(page, "<td class=n>%s", text);
     else

@@ -40,7 +40,9 @@ static void put_strip(const struct page *page, const struct km_timeline *timelin
         const double share = gap->seconds / timeline->span;
         put(page, "<span style='left:%f%r;width:%f%r' title=\"Idle for %s\">%s</span>",
             100 * gap->start / timeline->span, "%", 100 * share, "%", text,
-            gap->seconds > 0.045 * longest ? text : "");
+            gap->seconds > 0.25 * longest    ? text
+            : gap->seconds > 0.045 * longest ? km_show(gap->seconds, KM_UNIT_SECONDS).text
+                                             : "");
     }
     put(page, "</div>");
 }
@@ -76,6 +78,6 @@ void put_timeline(const struct page *page)
     put(page, "</p><p class='note legend'>");
     for (size_t activity = 0; activity < KM_ACTIVITIES; activity++)
         if (used[activity])
-            put(page, "<i class=a%z></i>%s", activity, titles[activity]);
-    put(page, "<i class=idle></i>idle</p></section>\n");
+            put(page, "<span><i class=a%z></i>%s</span> ", activity, titles[activity]);
+    put(page, "<span><i class=idle></i>idle</span></p></section>\n");
 }

@@ -1,8 +1,10 @@
 #include "views/report/answer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/results.h"
+#include "model/operators/work.h"
 #include "model/roofline/roofline.h"
 #include "support/index.h"
 #include "views/caveats.h"
@@ -48,7 +50,12 @@ static const struct km_result *next_longest(const struct km_view *view,
     return best;
 }
 
-/* Where no launch shape stands out, a function may, over all its shapes. */
+static const char *function_of(const struct km_result *kernel)
+{
+    return kernel->op && kernel->op->name ? kernel->op->name : kernel->label;
+}
+
+/* Where no launch shape stands out, a function or an operator may, over all its shapes. */
 static void say_longest_function(struct document *document, const struct km_view *view)
 {
     struct function {
@@ -60,16 +67,17 @@ static void say_longest_function(struct document *document, const struct km_view
     const struct function *longest = functions;
     for (size_t i = 0; i < view->count; i++) {
         const struct km_result *kernel = view->groups[i].kernel;
-        struct function *function =
-            &functions[km_index_add(&labels, &kernel->label, sizeof kernel->label)];
+        const char *name = function_of(kernel);
+        struct function *function = &functions[km_index_add(&labels, name, strlen(name))];
         *function = (struct function){kernel, function->seconds + km_or_zero(kernel->seconds.total),
                                       function->shapes + 1};
         longest = function->seconds > longest->seconds ? function : longest;
     }
     document_record(document, LIST_VERDICTS, "time_spent", NULL,
-                    "The time is spread out. The most, %s, is in %s, with %zu launch shape%s.",
+                    "The time is spread out. The most, %s, is in %s, with %zu %s shape%s.",
                     km_show(longest->seconds / view->seconds, KM_UNIT_PERCENT).text,
-                    longest->kernel->label, longest->shapes, plural((double)longest->shapes))
+                    function_of(longest->kernel), longest->shapes,
+                    view->of_operators ? "input" : "launch", plural((double)longest->shapes))
         ->kind = BLOCK_DETAIL;
     km_index_free(&labels);
     free(functions);
