@@ -307,6 +307,16 @@ def documents():
             row(f"`{command[0]}` on {kernels:,} kernels ({how})", times[slowest], goal=goal)
 
 
+def pages():
+    for count in (6, 5_000):
+        write_run(Path("run.occ"), count, 10)
+        command = [KMODEL, "report", "run.occ", "--format", "html"]
+        size = Path("page.html").write_bytes(subprocess.check_output(command))
+        row(f"Writing the HTML page of {count:,} kernels ({size / 1e6:.2g} MB)", measure(command))
+        loaded = subprocess.check_output([sys.executable, HERE / "page_load.py", "page.html"])
+        row("Loading it in Chromium", (float(loaded), 0), goal="2 s")
+
+
 def charts():
     write_run(Path("many.occ"), 200, 10)
     for count, path in ((6, SAMPLES), (200, "many.occ")):
@@ -352,6 +362,7 @@ def main():
         profiles,
         texts,
         documents,
+        pages,
         charts,
         live,
     ):

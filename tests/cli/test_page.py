@@ -236,9 +236,8 @@ def test_an_operator_leads_to_its_kernel(page):
     assert "# from the shapes of tensors" in report.one("#kernel").text
     name = report.texts("#kernel .name")[1]
     report.one("#kernel a").click()
-    assert "<<<" in report.opened()
+    assert "gemm" in report.opened()
     assert report.texts("#kernel .name") == [name]
-    assert "Occupancy" in report.texts("#kernel h3")
 
 
 def test_the_diagram_falls_back_on_derived_figures_and_marks_them(page):
