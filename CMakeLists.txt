@@ -52,7 +52,7 @@ km_folder(cli analysis cli collector/run formats plots views)
 file(GLOB page_files CONFIGURE_DEPENDS views/page/*.html views/page/*.css views/page/*.js)
 km_embed(km_cli km_page_files ${page_files})
 km_embed(km_cli km_rule_files ${PROJECT_SOURCE_DIR}/examples/remote-memory.ini)
-target_link_libraries(km_cli PUBLIC km_core dep::archive dep::csv dep::elf dep::lz4
+target_link_libraries(km_cli PUBLIC km_core dep::archive dep::elf dep::lz4
                       dep::sqlite3 dep::yajl dep::z dep::zstd Threads::Threads)
 
 add_executable(kmodel cli/main.c)

@@ -19,7 +19,6 @@ function(km_dependency name header package)
 endfunction()
 
 km_dependency(archive archive.h libarchive-dev)
-km_dependency(csv csv.h libcsv-dev)
 km_dependency(elf gelf.h libelf-dev)
 km_dependency(gsl gsl/gsl_cdf.h libgsl-dev)
 km_dependency(gslcblas gsl/gsl_cblas.h libgsl-dev)
