@@ -9,6 +9,7 @@
 #include "formats/ncu/listings.h"
 #include "formats/ncu/metric.h"
 #include "model/metrics/launch.h"
+#include "model/metrics/registry.h"
 #include "model/metrics/tallies.h"
 
 /* Field numbers, by message. */

@@ -148,8 +148,8 @@ const struct km_registry_row km_registry[] = {
     THREAD_PEAK("hfma", KM_Q_HFMA),
     ROW(THREAD_OPCODES MODIFIED "[HADD2.F32]", KM_Q_HALF_TO_FLOAT, COUNT),
     ROW(THREAD_OPCODES MODIFIED "[HFMA2.MMA]", KM_Q_HFMA_MMA, COUNT),
-    ROW("kmodel__hfma2_constants", KM_Q_HFMA_CONSTANTS, COUNT),
-    ROW("kmodel__hfma2_work", KM_Q_HFMA_WORK, COUNT),
+    ROW(KM_HFMA2_CONSTANTS, KM_Q_HFMA_CONSTANTS, COUNT),
+    ROW(KM_HFMA2_WORK, KM_Q_HFMA_WORK, COUNT),
     /* Every kernel exits. With that opcode listed, one that is not listed never ran. */
     ROW(THREAD_OPCODES "[EXIT]", KM_Q_HAS_OPCODES, COUNT),
     ROW(OPCODES MODIFIED "[EXIT]", KM_Q_HAS_MODIFIERS, COUNT),

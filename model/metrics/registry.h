@@ -8,6 +8,13 @@
 #include "model/roofline/work.h"
 #include "support/units.h"
 
+/*
+ * kmodel's own metrics, from a kernel's code and those counters: the HFMA2 instructions that
+ * threads executed on data, and those that only loaded a constant.
+ */
+#define KM_HFMA2_WORK "kmodel__hfma2_work"
+#define KM_HFMA2_CONSTANTS "kmodel__hfma2_constants"
+
 enum { KM_STALL_REASONS = 17 };
 
 enum km_quantity {

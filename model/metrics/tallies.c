@@ -6,21 +6,25 @@
 #include "model/metrics/registry.h"
 #include "support/text.h"
 
-/* After the present name come those of Nsight Compute 2020.3 to 2021.1, and of 2020.2. */
-static const char *const spellings[KM_TALLIES][3] = {
-    [KM_TALLY_INSTRUCTIONS] = {"inst_executed"},
-    [KM_TALLY_THREADS] = {"thread_inst_executed_true"},
-    [KM_TALLY_SECTORS] = {"memory_l2_theoretical_sectors_global", "memory_l2_sectors_global",
-                          "memory_l2_transactions_global"},
-    [KM_TALLY_IDEAL_SECTORS] = {"memory_l2_theoretical_sectors_global_ideal",
-                                "memory_l2_sectors_global_ideal",
-                                "memory_ideal_l2_transactions_global"},
-    [KM_TALLY_LOCAL_SECTORS] = {"memory_l2_theoretical_sectors_local", "memory_l2_sectors_local"},
-    [KM_TALLY_WAVEFRONTS] = {"memory_l1_wavefronts_shared", "memory_l1_sectors_shared",
-                             "memory_shared_transactions"},
-    [KM_TALLY_IDEAL_WAVEFRONTS] = {"memory_l1_wavefronts_shared_ideal",
-                                   "memory_l1_sectors_shared_ideal",
-                                   "memory_ideal_shared_transactions"},
+/*
+ * The registry has the names of those that are also a quantity of the whole kernel. The others are
+ * here, and are mostly those of Nsight Compute 2020.2 to 2021.1.
+ */
+static const struct {
+    enum km_quantity quantity;
+    const char *others[2];
+} tallies[KM_TALLIES] = {
+    [KM_TALLY_INSTRUCTIONS] = {KM_Q_INSTRUCTIONS},
+    [KM_TALLY_THREADS] = {KM_Q_THREAD_INSTRUCTIONS},
+    [KM_TALLY_SECTORS] = {KM_Q_SECTORS, {"memory_l2_transactions_global"}},
+    [KM_TALLY_IDEAL_SECTORS] = {KM_Q_IDEAL_SECTORS, {"memory_ideal_l2_transactions_global"}},
+    [KM_TALLY_LOCAL_SECTORS] = {KM_Q_NONE,
+                                {"memory_l2_theoretical_sectors_local", "memory_l2_sectors_local"}},
+    [KM_TALLY_WAVEFRONTS] = {KM_Q_SOURCE_WAVEFRONTS,
+                             {"memory_l1_sectors_shared", "memory_shared_transactions"}},
+    [KM_TALLY_IDEAL_WAVEFRONTS] = {KM_Q_IDEAL_WAVEFRONTS,
+                                   {"memory_l1_sectors_shared_ideal",
+                                    "memory_ideal_shared_transactions"}},
 };
 
 /* The second is Pascal's. */
@@ -34,10 +38,16 @@ enum km_tally km_tally_of(const char *metric, const char **stall)
             *stall = metric + strlen(sample_prefixes[i]);
             return KM_TALLY_SAMPLES;
         }
-    for (int tally = 0; tally < KM_TALLIES; tally++)
-        for (size_t i = 0; i < KM_COUNT(*spellings) && spellings[tally][i]; i++)
-            if (strcmp(metric, spellings[tally][i]) == 0)
-                return (enum km_tally)tally;
+    if (strstr(metric, "__")) /* a counter of a unit, whose instances are no instructions */
+        return KM_TALLIES;
+    struct km_metric_name name = {metric, strlen(metric)};
+    km_metric_classify(&name);
+    const enum km_quantity quantity = km_metric_form(&name) ? KM_Q_NONE : km_metric_quantity(&name);
+    for (enum km_tally tally = 0; tally < KM_TALLIES; tally++)
+        if ((quantity && quantity == tallies[tally].quantity) ||
+            km_text_equal(metric, tallies[tally].others[0]) ||
+            km_text_equal(metric, tallies[tally].others[1]))
+            return tally;
     return KM_TALLIES;
 }
 

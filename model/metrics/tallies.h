@@ -7,13 +7,6 @@
 /* Its instances are the addresses of a kernel and its callees, in no order. */
 #define KM_FUNCTION_ADDRESSES "launch__function_pcs"
 
-/*
- * kmodel's own metrics, from a kernel's code and those counters: the HFMA2 instructions that
- * threads executed on data, and those that only loaded a constant.
- */
-#define KM_HFMA2_WORK "kmodel__hfma2_work"
-#define KM_HFMA2_CONSTANTS "kmodel__hfma2_constants"
-
 /* The tally that a metric's instances feed, or KM_TALLIES. For samples, `*stall` is their reason.
  */
 enum km_tally km_tally_of(const char *metric, const char **stall);
