@@ -1,6 +1,6 @@
 #include "plots/steps.h"
 
-void km_steps_draw(struct km_sheet *sheet, int panel, const struct km_step *steps, size_t count,
+void km_steps_draw(struct km_sheet *sheet, int panel, const struct km_tread *steps, size_t count,
                    struct km_pen pen)
 {
     const struct km_panel *frame = &sheet->panels[panel];

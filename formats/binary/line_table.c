@@ -38,7 +38,7 @@ struct unit {
 
     /* The state of one sequence. */
     uint64_t address, line, file, caller;
-    struct km_stretch open;
+    struct km_line_stretch open;
     struct km_place *rows; /* the user's line of each, for the rows that it calls */
     size_t row_count;
 };
@@ -125,7 +125,7 @@ static void close_stretch(struct unit *unit)
         unit->open.end = (uint32_t)unit->address;
         *KM_APPEND(unit->table->stretches, unit->table->count) = unit->open;
     }
-    unit->open = (struct km_stretch){unit->open.anchor, (uint32_t)unit->address};
+    unit->open = (struct km_line_stretch){unit->open.anchor, (uint32_t)unit->address};
 }
 
 /* Inlined code lands on its outermost call, unless that is a library's and this is the user's. */
@@ -145,7 +145,7 @@ static void start_sequence(struct unit *unit)
 {
     unit->address = unit->caller = unit->row_count = 0;
     unit->line = unit->file = 1;
-    unit->open = (struct km_stretch){0};
+    unit->open = (struct km_line_stretch){0};
 }
 
 static void run_extended(struct unit *unit, struct cursor operation)
@@ -155,7 +155,7 @@ static void run_extended(struct unit *unit, struct cursor operation)
         close_stretch(unit);
         start_sequence(unit);
     } else if (opcode == SET_ADDRESS) { /* its operand is 0, or else a load address of no use */
-        unit->open = (struct km_stretch){(size_t)(operation.at - unit->section)};
+        unit->open = (struct km_line_stretch){(size_t)(operation.at - unit->section)};
         unit->address = 0;
     } else if (opcode == INLINED_CALL) {
         unit->caller = leb128(&operation, false);

@@ -4,14 +4,14 @@
 #include "model/profile/profile.h"
 
 /* Instructions in a row that come from one line. */
-struct km_stretch {
+struct km_line_stretch {
     size_t anchor;       /* where the table sets their base address; a relocation names that */
     uint32_t start, end; /* from that base */
     struct km_place place, origin;
 };
 
 struct km_line_table {
-    struct km_stretch *stretches; /* the caller frees them */
+    struct km_line_stretch *stretches; /* the caller frees them */
     size_t count;
 };
 

@@ -9,13 +9,13 @@
 #include "support/text.h"
 
 /* One function's instructions, each at its own offset so that branches show their true targets. */
-struct layout {
+struct code_layout {
     unsigned char (*code)[KM_INSTRUCTION_BYTES];
     const char ***texts; /* where the text of each belongs; NULL for a filler */
     size_t count;
 };
 
-static void lay_out(struct layout *layout, const struct km_instruction *instruction,
+static void lay_out(struct code_layout *layout, const struct km_instruction *instruction,
                     const char **text)
 {
     static const unsigned char nop[KM_INSTRUCTION_BYTES] = {0x18, 0x79, [13] = 0xc0, 0x0f};
@@ -29,7 +29,7 @@ static void lay_out(struct layout *layout, const struct km_instruction *instruct
 }
 
 /* A line has an offset in a comment, then the instruction and a semicolon. */
-static void read_texts(char *output, const struct layout *layout, struct km_arena *arena)
+static void read_texts(char *output, const struct code_layout *layout, struct km_arena *arena)
 {
     for (char *line; (line = strsep(&output, "\n"));) {
         line = km_text_trim(line);
@@ -43,7 +43,7 @@ static void read_texts(char *output, const struct layout *layout, struct km_aren
     }
 }
 
-static bool run(const struct km_listing *listing, const struct layout *layout,
+static bool run(const struct km_listing *listing, const struct code_layout *layout,
                 struct km_arena *arena, struct km_error *error)
 {
     char target[32];
@@ -69,7 +69,7 @@ bool km_disassemble(const struct km_listing *listing, struct km_arena *arena, co
 {
     static const unsigned char unknown[KM_INSTRUCTION_BYTES];
     struct km_index functions = {0};
-    struct layout *layouts = NULL;
+    struct code_layout *layouts = NULL;
     size_t count = 0;
     *texts = km_arena_alloc(arena, listing->count, sizeof **texts);
     for (size_t i = 0; i < listing->count; i++) {

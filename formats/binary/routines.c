@@ -153,8 +153,8 @@ static int by_anchor(const void *a, const void *b)
 
 static int by_anchor_and_start(const void *a, const void *b)
 {
-    const struct km_stretch *ours = a;
-    const struct km_stretch *theirs = b;
+    const struct km_line_stretch *ours = a;
+    const struct km_line_stretch *theirs = b;
     const int order = by_anchor(a, b);
     return order ? order : (ours->start > theirs->start) - (ours->start < theirs->start);
 }
@@ -188,7 +188,7 @@ static void place_lines(struct km_routines *routines, const struct target *targe
 {
     struct km_line_table *lines = &routines->lines;
     for (size_t i = 0; i < lines->count; i++) {
-        struct km_stretch *stretch = &lines->stretches[i];
+        struct km_line_stretch *stretch = &lines->stretches[i];
         const struct target *target = bsearch(stretch, targets, count, sizeof *targets, by_anchor);
         stretch->anchor = target ? target->routine : SIZE_MAX;
         stretch->start += target ? target->offset : 0;
@@ -264,7 +264,7 @@ const unsigned char *km_routine_bytes(const struct km_routines *routines,
 static int by_offset(const void *key, const void *item)
 {
     const uint32_t offset = *(const uint32_t *)key;
-    const struct km_stretch *stretch = item;
+    const struct km_line_stretch *stretch = item;
     return offset < stretch->start ? -1 : offset >= stretch->end;
 }
 
@@ -272,7 +272,7 @@ void km_routine_describe(const struct km_routines *routines, const struct km_rou
                          struct km_instruction *instruction)
 {
     const unsigned char *bytes = km_routine_bytes(routines, routine, instruction->offset);
-    const struct km_stretch *stretch =
+    const struct km_line_stretch *stretch =
         routine->stretches ? bsearch(&instruction->offset, routine->stretches,
                                      routine->stretch_count, sizeof *stretch, by_offset)
                            : NULL;

@@ -19,7 +19,7 @@ struct km_routine {
     size_t size;
     uint64_t address;      /* where it was loaded, in a cubin that an old profiler relocated */
     const Elf_Data *notes; /* the compiler's, or NULL */
-    const struct km_stretch *stretches;
+    const struct km_line_stretch *stretches;
     size_t stretch_count;
     struct km_helper *helpers;
     size_t helper_count;

@@ -71,7 +71,7 @@ static void add_operator_call(const struct km_linking *from, const struct km_lin
     };
     double ns = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct km_target *target = &from->targets[links[i].target];
+        const struct km_launched *target = &from->targets[links[i].target];
         if (links[i].ns < 0)
             return;
         ns += (double)links[i].ns;

@@ -4,7 +4,7 @@
 #include "formats/trace/ranges.h"
 
 /* What was launched. A copy or memset has a record with no name. */
-struct km_target {
+struct km_launched {
     struct km_record record;
     enum km_activity activity;
     size_t lane;
@@ -22,7 +22,7 @@ struct km_linking {
     /* By an operator's tag: its dims, types, strides and values, each ending in a NUL. */
     const struct km_index *arguments;
     struct km_calls *calls;
-    const struct km_target *targets;
+    const struct km_launched *targets;
 };
 
 /* Adds the operators to the profile, unless no launch has one. It reorders the links. */

@@ -337,14 +337,14 @@ static void add_graph(struct reader *reader)
     reader->graphs++;
 }
 
-struct table {
+struct known_table {
     const char *name;
     const char *columns; /* with a space between them */
     void (*add)(struct reader *reader);
 };
 
 /* What launches refer to, in the order in which one needs another. */
-static const struct table context[] = {
+static const struct known_table context[] = {
     {"StringIds", "id value", add_string},
     {"META_DATA_EXPORT", "name value", add_setting},
     {"EXPORT_META_DATA", "name value", add_setting},
@@ -363,7 +363,7 @@ static const struct table context[] = {
     {"OSRT_API", "start end globalTid nameId", add_system_call},
 };
 
-static const struct table work[] = {
+static const struct known_table work[] = {
     {"CUPTI_ACTIVITY_KIND_KERNEL",
      "start end globalPid deviceId correlationId mangledName demangledName shortName "
      "registersPerThread staticSharedMemory dynamicSharedMemory sharedMemoryExecuted "
@@ -375,7 +375,7 @@ static const struct table work[] = {
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "start end globalPid deviceId", add_graph},
 };
 
-static bool scan(struct reader *reader, const struct table *table, struct km_error *error)
+static bool scan(struct reader *reader, const struct known_table *table, struct km_error *error)
 {
     if (!km_database_select(&reader->database, table->name, table->columns, error))
         return false;

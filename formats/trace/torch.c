@@ -262,10 +262,10 @@ static void visit(void *context, event *object)
 
 /* Adding it all to the profile */
 
-static struct km_target prepare(struct reader *reader, const void *key, int *devices)
+static struct km_launched prepare(struct reader *reader, const void *key, int *devices)
 {
     const struct shape *shape = memcpy(&(struct shape){0}, key, sizeof *shape);
-    struct km_target made = {km_blank_record(), (enum km_activity)shape->activity};
+    struct km_launched made = {km_blank_record(), (enum km_activity)shape->activity};
     struct km_record *record = &made.record;
     const int id = shape->device < MOST_GPUS ? shape->device : MOST_GPUS;
     char process[32];
@@ -288,7 +288,7 @@ static struct km_target prepare(struct reader *reader, const void *key, int *dev
 }
 
 static struct km_link add_to_profile(struct reader *reader, const struct launch *launch,
-                                     struct km_target *as)
+                                     struct km_launched *as)
 {
     struct km_link link = {km_calls_find(&reader->calls, 0, launch->correlation), launch->ns,
                            launch->shape};
@@ -309,7 +309,7 @@ static struct km_link add_to_profile(struct reader *reader, const struct launch 
 static void add_launches(struct reader *reader)
 {
     int devices[MOST_GPUS + 1] = {0}; /* the index in the profile plus one, by id */
-    struct km_target *shapes = km_alloc(reader->shapes.count, sizeof *shapes);
+    struct km_launched *shapes = km_alloc(reader->shapes.count, sizeof *shapes);
     for (size_t i = 0; i < reader->shapes.count; i++)
         shapes[i] = prepare(reader, km_index_key(&reader->shapes, i), devices);
     /* Each link takes the place of its launch. */

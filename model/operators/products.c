@@ -1,7 +1,6 @@
-/* Matrix products, attention and convolution. A multiply-add is two FLOPs, and a bias is none. */
-#include <string.h>
+#include "model/operators/products.h"
 
-#include "model/operators/formulas.h"
+#include <string.h>
 
 static double element_bytes(const struct km_argument *argument)
 {

@@ -1,12 +1,14 @@
 /*
  * Only an operator that launches kernels itself needs a row: aten::linear does not, since it calls
- * aten::addmm. formulas.h explains the roles. For a streaming operator the factor is a nominal
- * count of FLOPs for each element, in which exp or sqrt is one.
+ * aten::addmm. products.h and streaming.h explain the roles. For a streaming operator the factor is
+ * a nominal count of FLOPs for each element, in which exp or sqrt is one.
  */
 #include "model/operators/table.h"
 
 #include <string.h>
 
+#include "model/operators/products.h"
+#include "model/operators/streaming.h"
 #include "support/text.h"
 
 #define PRODUCT KM_OP_PRODUCT, km_matrix_product

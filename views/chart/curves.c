@@ -80,11 +80,11 @@ static unsigned draw_curve(struct km_sheet *sheet, int panel, const struct curve
     size_t count;
     struct knob_stretch *stretches =
         knob_stretches(&curves->gpus[i]->limits, &curves->blocks[i], span, &count);
-    struct km_step *steps = km_arena_alloc(&sheet->arena, count, sizeof *steps);
+    struct km_tread *steps = km_arena_alloc(&sheet->arena, count, sizeof *steps);
     unsigned limiters = 0;
     for (size_t j = 0; j < count; j++) {
-        steps[j] = (struct km_step){stretches[j].last, stretches[j].occupancy,
-                                    curves->count == 1 ? &tints[stretches[j].limiter] : NULL};
+        steps[j] = (struct km_tread){stretches[j].last, stretches[j].occupancy,
+                                     curves->count == 1 ? &tints[stretches[j].limiter] : NULL};
         limiters |= curves->count == 1 ? 1U << stretches[j].limiter : 0;
     }
     free(stretches);

@@ -11,16 +11,16 @@ static bool counts_integers(enum km_precision precision)
 }
 
 /* The furthest level that is known, L2 too if the data stayed there, and all that were typed in. */
-struct place flop_place(const struct km_result *kernel, unsigned wanted_levels)
+struct roof_place flop_place(const struct km_result *kernel, unsigned wanted_levels)
 {
     const struct km_roofline *roofline = kernel->roofline;
     const struct km_figure rate =
         roofline ? km_per_second(roofline->work.all_flops, &roofline->work) : KM_NO_FIGURE;
     if (!roofline || !km_is_drawable(rate.value))
-        return (struct place){0};
+        return (struct roof_place){0};
     const bool integers = counts_integers(roofline->precision);
-    struct place place = {.rate = rate.value,
-                          .units = {integers ? "OP/B" : "FLOP/B", integers ? "OP/s" : "FLOP/s"}};
+    struct roof_place place = {
+        .rate = rate.value, .units = {integers ? "OP/B" : "FLOP/B", integers ? "OP/s" : "FLOP/s"}};
     for (int level = 0; level < KM_LEVELS; level++) {
         place.intensity[level] = roofline->intensity[level].value;
         place.levels |= km_is_drawable(place.intensity[level]) ? 1U << level : 0;

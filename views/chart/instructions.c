@@ -11,14 +11,14 @@ static const struct {
     enum km_marker marker;
 } spaces[KM_MEMORY_SPACES] = {{"global", "L1", KM_TRIANGLE}, {"shared", "Shared", KM_WEDGE}};
 
-struct place instruction_place(const struct km_result *kernel, unsigned wanted_levels)
+struct roof_place instruction_place(const struct km_result *kernel, unsigned wanted_levels)
 {
     struct km_instructions counted;
     if (!km_instructions_of(kernel, &counted) || !km_is_drawable(counted.thread_per_second))
-        return (struct place){0};
-    struct place place = {.outwards = true,
-                          .rate = counted.thread_per_second,
-                          .units = {"instructions per transaction", "IPS"}};
+        return (struct roof_place){0};
+    struct roof_place place = {.outwards = true,
+                               .rate = counted.thread_per_second,
+                               .units = {"instructions per transaction", "IPS"}};
     for (int level = 0; level < KM_LEVELS; level++) {
         place.intensity[level] = counted.intensity[level];
         place.levels |= km_is_drawable(place.intensity[level]) ? 1U << level : 0;

@@ -115,7 +115,7 @@ static void hear_clock(struct board *board, const struct km_result *kernel)
 }
 
 static struct km_spot spot_of(struct scene *scene, const struct km_result *kernel,
-                              const struct place *place, enum km_level level, size_t run)
+                              const struct roof_place *place, enum km_level level, size_t run)
 {
     struct board *board = scene_board(scene, kernel);
     size_t marker = has_run_markers(scene) ? run : (size_t)level;
@@ -150,7 +150,7 @@ static void add_spots(struct scene *scene, struct km_point *point, size_t member
     size_t next = 0;
     for (size_t run = cast->run_count; run-- > 0;) {
         const struct km_result *kernel = cast->members[member].steps[run];
-        struct place place = kernel ? scene->place_of(kernel, wanted) : (struct place){0};
+        struct roof_place place = kernel ? scene->place_of(kernel, wanted) : (struct roof_place){0};
         const bool earlier = point->spot_count > 0;
         const bool single = earlier || has_run_markers(scene) || has_gpu_markers(scene);
         const size_t first = point->spot_count;

@@ -10,7 +10,7 @@
 #define LIKE_CLOCKS 1.03
 
 /* Where a kernel lies on one kind of roofline. */
-struct place {
+struct roof_place {
     unsigned levels; /* bit `1 << level` for each at which to draw it; 0 if it has no place */
     bool outwards;   /* L1 leads, and not DRAM, where there is room for only one level */
     double intensity[KM_LEVELS], rate;
@@ -18,7 +18,7 @@ struct place {
     const char *units[2]; /* of the intensity and the rate: "FLOP/B" and "FLOP/s" */
 };
 
-typedef struct place place_finder(const struct km_result *kernel, unsigned wanted_levels);
+typedef struct roof_place place_finder(const struct km_result *kernel, unsigned wanted_levels);
 
 /* A GPU of the chart. */
 struct board {

@@ -15,17 +15,17 @@
 
 enum { MOST_GUI_BYTES = 256 << 20, MOST_GUI_CELLS = 1 << 25 };
 
-struct column {
+struct csv_column {
     const char *title, *unit; /* the unit is NULL until it is known */
     const char **cells;       /* in the GUI's form, where a column is a line of the file */
     size_t count, line;
 };
 
 /* What a header row starts. */
-struct table {
+struct csv_table {
     char delimiter;
     bool sideways, empty_row;
-    struct column *columns;
+    struct csv_column *columns;
     struct km_heading *headings; /* of the wide form, by column */
     size_t column_count;
     size_t where[ROLES];
@@ -39,7 +39,7 @@ struct table {
 struct km_ncu_csv {
     struct km_rows rows;
     struct km_launches *launches;
-    struct table table;
+    struct csv_table table;
     const char **cells; /* of the row in hand */
     size_t count, line;
     char *key;
@@ -126,7 +126,7 @@ static bool flows(const struct km_ncu_csv *reader)
 /* Reads the row that the flow's first cells make, if they make one, and drops them. */
 static bool drain(struct km_ncu_csv *reader, size_t count, struct km_error *error)
 {
-    struct table *table = &reader->table;
+    struct csv_table *table = &reader->table;
     reader->cells = (const char **)table->flow;
     reader->count = count < table->column_count ? 0 : table->column_count;
     const bool ok = !is_shape(cell(reader, BLOCK)) || read_long_row(reader, error);
@@ -140,7 +140,7 @@ static bool drain(struct km_ncu_csv *reader, size_t count, struct km_error *erro
 
 static bool read_flowing_row(struct km_ncu_csv *reader, struct km_error *error)
 {
-    struct table *table = &reader->table;
+    struct csv_table *table = &reader->table;
     const struct km_rows *rows = &reader->rows;
     for (size_t i = 0; i < rows->count || i < table->column_count; i++) {
         if (table->flow_count == KM_MOST_ROW_CELLS)
@@ -164,11 +164,11 @@ static bool read_flowing_row(struct km_ncu_csv *reader, struct km_error *error)
 /* Takes units from the titles, or from the row in hand. */
 static bool read_units(struct km_ncu_csv *reader, bool from_row, struct km_error *error)
 {
-    struct table *table = &reader->table;
+    struct csv_table *table = &reader->table;
     table->headings =
         km_arena_alloc(&table->arena, table->column_count + 1, sizeof *table->headings);
     for (size_t i = 0; i < table->column_count; i++) {
-        struct column *column = &table->columns[i];
+        struct csv_column *column = &table->columns[i];
         const char *in_row = from_row && i < reader->count ? reader->cells[i] : "";
         const struct km_metric_label label = {"", "", column->title,
                                               column->unit ? column->unit : in_row};
@@ -189,9 +189,9 @@ static bool read_wide_row(struct km_ncu_csv *reader, struct km_error *error)
 
 /* Tables */
 
-static struct column *add_column(struct table *table, const char *text)
+static struct csv_column *add_column(struct csv_table *table, const char *text)
 {
-    struct column *column = KM_APPEND(table->columns, table->column_count);
+    struct csv_column *column = KM_APPEND(table->columns, table->column_count);
     char *title = km_arena_format(&table->arena, "%s", text);
     char *bracket = strrchr(title, '[');
     if (bracket && bracket > title && bracket[-1] == ' ' && km_text_ends(bracket, "]")) {
@@ -208,7 +208,7 @@ static struct column *add_column(struct table *table, const char *text)
 
 static bool find_roles(struct km_ncu_csv *reader, struct km_error *error)
 {
-    struct table *table = &reader->table;
+    struct csv_table *table = &reader->table;
     const char **titles = km_arena_alloc(&table->arena, table->column_count + 1, sizeof *titles);
     bool bracketed = false;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -223,7 +223,7 @@ static bool find_roles(struct km_ncu_csv *reader, struct km_error *error)
 
 static bool keep_sideways_row(struct km_ncu_csv *reader, struct km_error *error)
 {
-    struct table *table = &reader->table;
+    struct csv_table *table = &reader->table;
     const struct km_rows *rows = &reader->rows;
     table->bytes += rows->size + sizeof *table->columns;
     table->widest = table->column_count ? table->widest : rows->count - 1;
@@ -236,7 +236,7 @@ static bool keep_sideways_row(struct km_ncu_csv *reader, struct km_error *error)
                        "line %zu has more values than there are launches; put quotes around "
                        "those that hold \"%c\"",
                        rows->lines->number, table->delimiter);
-    struct column *column = add_column(table, rows->cells[0]);
+    struct csv_column *column = add_column(table, rows->cells[0]);
     column->line = rows->lines->number;
     column->count = rows->count - 1;
     column->cells = km_arena_alloc(&table->arena, rows->count, sizeof *column->cells);
@@ -248,7 +248,7 @@ static bool keep_sideways_row(struct km_ncu_csv *reader, struct km_error *error)
 
 static bool read_sideways(struct km_ncu_csv *reader, struct km_error *error)
 {
-    struct table *table = &reader->table;
+    struct csv_table *table = &reader->table;
     reader->count = table->column_count;
     reader->cells = km_arena_alloc(&table->arena, reader->count + 1, sizeof *reader->cells);
     bool ok = find_roles(reader, error);
@@ -261,7 +261,7 @@ static bool read_sideways(struct km_ncu_csv *reader, struct km_error *error)
     return ok;
 }
 
-static void free_table(struct table *table)
+static void free_table(struct csv_table *table)
 {
     for (size_t i = 0; i < table->flow_count; i++)
         free(table->flow[i]);
@@ -269,7 +269,7 @@ static void free_table(struct table *table)
     free(table->columns);
     km_index_free(&table->launches);
     km_arena_free(&table->arena);
-    *table = (struct table){0};
+    *table = (struct csv_table){0};
 }
 
 bool km_ncu_csv_end(struct km_ncu_csv *reader, struct km_error *error)
@@ -291,7 +291,7 @@ static bool is_launch_row(const struct km_ncu_csv *reader)
 
 static bool read_row(struct km_ncu_csv *reader, struct km_error *error)
 {
-    struct table *table = &reader->table;
+    struct csv_table *table = &reader->table;
     if (table->column_count && !table->sideways && flows(reader))
         return read_flowing_row(reader, error);
     const size_t line = reader->line = reader->rows.lines->number;
@@ -353,7 +353,7 @@ void km_ncu_csv_destroy(struct km_ncu_csv *reader)
 
 void km_ncu_csv_start(struct km_ncu_csv *reader, char delimiter, bool sideways)
 {
-    reader->table = (struct table){delimiter, sideways};
+    reader->table = (struct csv_table){delimiter, sideways};
 }
 
 /* ncu's messages start with "==". */

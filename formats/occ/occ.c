@@ -1,8 +1,9 @@
+#include "formats/occ/occ.h"
+
 #include "formats/occ/device.h"
 #include "formats/occ/kernel.h"
 #include "formats/occ/launches.h"
 #include "formats/occ/listing.h"
-#include "formats/occ/occ.h"
 #include "formats/occ/query.h"
 #include "formats/occ/source.h"
 #include "formats/occ/trace.h"
