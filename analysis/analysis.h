@@ -37,7 +37,7 @@ struct km_analysis {
     bool names_recur; /* some kernel ran in several files or processes */
     const struct km_operator_work *operator_work; /* by operator of the profile */
     const bool *selected_operators;
-    const struct km_result *operators; /* made when km_operator_results() is first called */
+    struct km_result *operators; /* made when km_operator_results() is first called */
     size_t operator_count;
     bool operators_named; /* the query names operators, and no kernel */
     struct km_caveat *caveats;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/operators.h"
+#include "model/operators/work.h"
 #include "model/profile/names.h"
 #include "support/pattern.h"
 #include "support/text.h"
@@ -81,18 +83,50 @@ static bool rename_one(const struct km_analysis *analysis, const struct km_renam
     return found;
 }
 
+/* An operator's name alone is replaced in front of its shapes, which tell its rows apart. */
+static bool rename_operators(struct km_analysis *analysis, const struct km_rename *rename,
+                             const char **labels)
+{
+    bool found = false;
+    for (size_t i = 0; i < analysis->operator_count; i++) {
+        const struct km_result *op = &analysis->operators[i];
+        const char *shapes = op->op->brief_shapes ? strstr(op->label, op->op->brief_shapes) : NULL;
+        const size_t length =
+            shapes && shapes > op->label ? (size_t)(shapes - 1 - op->label) : strlen(op->label);
+        const bool whole =
+            km_text_equal(op->label, rename->old) || km_text_equal(op->facts->name, rename->old);
+        if (!whole && !km_text_equal(op->op->name, rename->old) &&
+            !is((struct km_substring){op->label, length}, rename->old, strlen(rename->old)))
+            continue;
+        labels[i] =
+            km_arena_format(&analysis->arena, "%s%s", rename->new, whole ? "" : op->label + length);
+        found = true;
+    }
+    return found;
+}
+
 void km_rename_results(struct km_analysis *analysis, const struct km_query *query)
 {
     if (!query->rename_count)
         return;
-    const char **labels = km_arena_alloc(&analysis->arena, analysis->count, sizeof *labels);
+    size_t operators;
+    km_operator_results(analysis, &operators);
+    const char **labels =
+        km_arena_alloc(&analysis->arena, analysis->count + operators, sizeof *labels);
+    const char **operator_labels = labels + analysis->count;
     /* Of two runs that are compared, each knows only its own names. */
-    for (size_t i = 0; i < query->rename_count; i++)
-        if (!rename_one(analysis, &query->renames[i], labels) && query->use != KM_CHECK_CODE)
+    for (size_t i = 0; i < query->rename_count; i++) {
+        const bool found = rename_operators(analysis, &query->renames[i], operator_labels);
+        if (!rename_one(analysis, &query->renames[i], labels) && !found &&
+            query->use != KM_CHECK_CODE)
             km_analysis_add_caveat(
                 analysis, "nothing_to_rename",
                 "no kernel or file is called \"%s\", so nothing is renamed to \"%s\"",
                 query->renames[i].old, query->renames[i].new);
+    }
+    for (size_t i = 0; i < operators; i++)
+        analysis->operators[i].label =
+            operator_labels[i] ? operator_labels[i] : analysis->operators[i].label;
     for (size_t i = 0; i < analysis->count; i++)
         analysis->results[i].label = labels[i] ? labels[i] : analysis->results[i].label;
 }

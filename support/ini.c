@@ -65,8 +65,8 @@ static bool scan_setting(struct scan *scan, char *line, struct km_error *error)
     if (ini->count == KM_INI_MOST_ENTRIES)
         return km_fail(error, "a file may have at most %d settings", KM_INI_MOST_ENTRIES);
     *equals = '\0';
-    const struct km_ini_entry entry = {scan->section, lower_word(line), km_text_trim(equals + 1),
-                                       scan->line};
+    const char *value = km_text_trim(equals + 1);
+    const struct km_ini_entry entry = {scan->section, lower_word(line), value, scan->line, value};
     for (const struct km_ini_entry *other = ini->entries; other < ini->entries + ini->count;
          other++)
         if (strcmp(other->name, entry.name) == 0 && strcmp(other->section, entry.section) == 0)

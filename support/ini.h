@@ -9,6 +9,7 @@ struct km_ini_entry {
     const char *section, *name; /* in lower case; the section is "" before the first */
     const char *value;          /* never empty, and without its quotes or comment */
     int line;
+    const char *written; /* the value as it stands, with its quotes and comment */
 };
 
 struct km_ini {

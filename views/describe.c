@@ -62,7 +62,10 @@ const char *describe_kernel(struct document *document, const struct km_analysis 
                              describe_dimensions(document, launch->block));
     if (analysis->device_count > 1)
         text = document_text(document, "%s on %s", text, km_device_title(kernel->gpu));
-    return text;
+    const char *from = analysis->names_recur ? describe_origin(analysis->profile, kernel) : NULL;
+    const char *renamed =
+        from && !kernel->ranks_merged ? km_run_rename(analysis, kernel->facts->source) : NULL;
+    return from ? document_text(document, "%s in %s", text, renamed ? renamed : from) : text;
 }
 
 enum km_unit rate_unit(enum km_precision precision)

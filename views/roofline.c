@@ -26,6 +26,8 @@ static const struct column columns[] = {
     {NULL, "dram_origin"},
     {NULL, "l2_bytes"},
     {NULL, "l1_bytes"},
+    {"FLOPs", NULL, KM_UNIT_FLOPS, COLUMN_IF_KNOWN}, /* these two where no time gives a rate */
+    {"DRAM bytes", NULL, KM_UNIT_BYTES, COLUMN_IF_KNOWN},
     {"FLOPs", NULL, KM_UNIT_FLOPS, COLUMN_IF_KNOWN}, /* where there is no time to give a rate */
     {"FLOP/s", "flops_per_second", KM_UNIT_FLOP_RATE, COLUMN_IF_KNOWN},
     {"DRAM", "dram_bytes_per_second", KM_UNIT_BANDWIDTH, COLUMN_IF_KNOWN},
@@ -50,6 +52,7 @@ static void add_row(struct document *document, struct table *table,
         roofline->cached || km_text_equal(roofline->nearest_roof, km_level_name(KM_L2));
     const bool has_units =
         km_known(work->busy[KM_BUSY_SM]) || roofline->utilisation.origin == KM_STATED;
+    const bool timed = km_known(work->seconds) || kernel->facts->typed;
     const char *unit = document->audience.people ? roofline->busiest.title : roofline->busiest.name;
     add_kernel_row(
         table, analysis, kernel,
@@ -67,6 +70,8 @@ static void add_row(struct document *document, struct table *table,
             text_cell(km_origin_name(dram.origin)),
             figure_cell(work->bytes[KM_L2]),
             figure_cell(work->bytes[KM_L1]),
+            figure_cell(timed ? KM_NO_FIGURE : work->all_flops),
+            figure_cell(timed ? KM_NO_FIGURE : dram),
             figure_cell(km_known(work->seconds) ? KM_NO_FIGURE : work->all_flops),
             unit_figure_cell(km_per_second(work->all_flops, work), rate_unit(roofline->precision)),
             figure_cell(km_per_second(dram, work)),

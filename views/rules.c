@@ -76,23 +76,41 @@ static void say_gate(struct document *document, const struct km_analysis *analys
     km_findings_free(&texts);
 }
 
+/* A gate whose name for a kernel is misspelt or out of date would otherwise pass in silence. */
+static void say_gates(struct document *document, struct km_analysis *analysis,
+                      const struct km_user_rule *rule, size_t *told)
+{
+    const struct km_kernel_rules *set = km_rules_for_kernels(analysis->query.rules);
+    const bool of_operators = km_rule_is_of_operators(analysis, set, rule);
+    const struct km_view view = km_view_of(analysis, of_operators ? KM_BY_OPERATOR : KM_BY_SHAPE);
+    bool used = false;
+    for (size_t i = 0; i < view.count; i++) {
+        struct km_rule_values values;
+        if (!km_rule_is_about(rule, view.groups[i].kernel))
+            continue;
+        km_rule_values_of(set, view.groups[i].kernel, &values);
+        say_gate(document, analysis, &values, rule, told);
+        used = true;
+    }
+    if (!used && rule->kernel)
+        document_record(document, LIST_CAVEATS, "rule_unused", NULL,
+                        "the rule %s checked nothing, because no kernel matches \"%s\"", rule->name,
+                        rule->kernel)
+            ->kind = BLOCK_ASIDE;
+}
+
 bool say_rule_gates(struct document *document, struct km_analysis *analysis)
 {
     const struct km_kernel_rules *set = km_rules_for_kernels(analysis->query.rules);
     bool any = false;
-    for (size_t i = 0; i < set->rule_count; i++)
+    size_t failures = 0;
+    for (size_t i = 0; i < set->rule_count; i++) {
         any |= set->rules[i].fails;
+        if (set->rules[i].fails)
+            say_gates(document, analysis, &set->rules[i], &failures);
+    }
     if (!any)
         return true;
-    const struct km_view view = km_view_of(analysis, KM_BY_SHAPE);
-    size_t failures = 0;
-    for (size_t i = 0; i < view.count; i++) {
-        struct km_rule_values values;
-        km_rule_values_of(set, view.groups[i].kernel, &values);
-        for (size_t j = 0; j < set->rule_count; j++)
-            if (set->rules[j].fails)
-                say_gate(document, analysis, &values, &set->rules[j], &failures);
-    }
     if (failures > MOST_NAMED)
         document_say(document, BLOCK_ASIDE, "there are %zu more such failures, which JSON lists",
                      failures - MOST_NAMED);

@@ -5,8 +5,8 @@
 #include "analysis/findings/operators.h"
 #include "analysis/findings/rules.h"
 #include "analysis/findings/timeline.h"
+#include "analysis/operators.h"
 #include "analysis/rules/apply.h"
-#include "analysis/rules/rules.h"
 
 enum { MOST_RUN_PER_BUSY = 20 };
 
@@ -46,7 +46,17 @@ void km_find_about(struct km_findings *findings, const struct km_view *view,
                    const struct km_result *kernel)
 {
     km_find_in_kernel(findings, kernel, view->seconds);
-    km_find_by_rules(findings, km_rules_for_kernels(view->analysis->query.rules), kernel);
+    km_find_by_rules(findings, view->analysis, kernel);
+}
+
+static void find_by_rules_in_operators(struct km_findings *findings, struct km_analysis *analysis,
+                                       double seconds)
+{
+    size_t count;
+    const struct km_result *operators = km_operator_results(analysis, &count);
+    for (size_t i = 0; i < count; i++)
+        if (operators[i].seconds.total >= KM_LEAST_SAVING * seconds)
+            km_find_by_rules(findings, analysis, &operators[i]);
 }
 
 struct km_findings km_findings_of(const struct km_view *view)
@@ -64,6 +74,7 @@ struct km_findings km_findings_of(const struct km_view *view)
     if (!picked)
         km_find_in_timelines(&findings, analysis);
     km_find_in_operators(&findings, view->analysis);
+    find_by_rules_in_operators(&findings, view->analysis, seconds);
     km_findings_rank(&findings, seconds);
     findings.run_seconds = km_only_if(!analysis->profile->incomplete, findings.run_seconds);
     return findings;

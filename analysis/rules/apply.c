@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/operators.h"
+#include "analysis/rules/rules.h"
 #include "support/pattern.h"
 
 /* A group of several launch shapes has the raw metrics of only one, which cannot speak for it. */
@@ -64,7 +66,7 @@ void km_rule_values_of(const struct km_kernel_rules *set, const struct km_result
             }
 }
 
-static bool is_about(const struct km_user_rule *rule, const struct km_result *kernel)
+bool km_rule_is_about(const struct km_user_rule *rule, const struct km_result *kernel)
 {
     struct km_pattern pattern = {0};
     struct km_error checked_already;
@@ -80,7 +82,7 @@ enum km_answer km_rule_holds(const struct km_rule_values *values, const struct k
                              const char **lacking)
 {
     const struct km_formula *when = &rule->when.formula;
-    if (!is_about(rule, values->kernel))
+    if (!km_rule_is_about(rule, values->kernel))
         return KM_NO;
     const double holds = km_formula_value(when, exact_value, values);
     if (km_known(holds))
@@ -89,6 +91,21 @@ enum km_answer km_rule_holds(const struct km_rule_values *values, const struct k
     for (size_t i = 0; i < when->name_count && !*lacking; i++)
         *lacking = km_known(exact_value(when->names[i], values)) ? NULL : when->names[i];
     return KM_UNDECIDED;
+}
+
+bool km_rule_is_of_operators(const struct km_analysis *analysis, const struct km_kernel_rules *set,
+                             const struct km_user_rule *rule)
+{
+    bool unanswered = km_has_shapes(analysis->profile);
+    for (size_t i = 0; unanswered && i < analysis->count; i++) {
+        struct km_rule_values values;
+        const char *lacking;
+        if (!km_rule_is_about(rule, &analysis->results[i]))
+            continue;
+        km_rule_values_of(set, &analysis->results[i], &values);
+        unanswered = km_rule_holds(&values, rule, &lacking) == KM_UNDECIDED;
+    }
+    return unanswered;
 }
 
 static const char *with_value(struct km_findings *findings, const char *text,
@@ -143,16 +160,18 @@ static struct km_finding finding_of(struct km_findings *findings,
     return finding;
 }
 
-void km_find_by_rules(struct km_findings *findings, const struct km_kernel_rules *set,
+void km_find_by_rules(struct km_findings *findings, const struct km_analysis *analysis,
                       const struct km_result *kernel)
 {
+    const struct km_kernel_rules *set = km_rules_for_kernels(analysis->query.rules);
     struct km_rule_values values;
     const char *lacking;
     if (!set->rule_count)
         return;
     km_rule_values_of(set, kernel, &values);
     for (const struct km_user_rule *rule = set->rules; rule < set->rules + set->rule_count; rule++)
-        if (km_rule_holds(&values, rule, &lacking) == KM_YES) {
+        if (km_rule_holds(&values, rule, &lacking) == KM_YES &&
+            (!kernel->op || km_rule_is_of_operators(analysis, set, rule))) {
             const struct km_finding finding = finding_of(findings, &values, rule);
             km_findings_add(findings, &finding);
         }

@@ -12,10 +12,13 @@ static const char *const functions[] = {"min",  "max",   "abs",  "round", "coale
                                         "sqrt", "floor", "ceil", "pow",   "log2",     NULL};
 static const char *const keywords[] = {"and", "or", "not", NULL};
 
+enum { DEEPEST = 32 };
+
 struct translation {
     FILE *sql;
     struct km_index names;
     int depth;
+    bool compared[DEEPEST + 1]; /* by depth: the present clause has a comparison */
 };
 
 static bool among(const char *const *words, const char *word, size_t length)
@@ -32,6 +35,7 @@ static bool put_word(struct translation *to, const char **at, struct km_error *e
         ++*at;
     const size_t length = (size_t)(*at - word);
     const bool called = (*at)[strspn(*at, " \t")] == '(';
+    to->compared[to->depth] &= !among(keywords, word, length);
     if (among(keywords, word, length) || (called && among(functions, word, length)))
         fprintf(to->sql, " %.*s", (int)length, word);
     else if (called)
@@ -44,6 +48,28 @@ static bool put_word(struct translation *to, const char **at, struct km_error *e
     return true;
 }
 
+static bool put_sign(struct translation *to, const char **at, struct km_error *error)
+{
+    const char first = **at;
+    const bool compares = strchr("<>=!", first);
+    to->depth += (first == '(') - (first == ')');
+    if (!strchr("+-*/(),<>=!", first) || to->depth < 0 || to->depth > DEEPEST ||
+        (first == ',' && !to->depth))
+        return km_fail(error,
+                       "it cannot be read from \"%.20s\" on; a formula has numbers, names, "
+                       "brackets, + - * /, comparisons, and, or, not, and functions such as pow",
+                       *at);
+    if (compares && to->compared[to->depth]) /* SQL would compare the first answer, 0 or 1 */
+        return km_fail(error, "two comparisons follow each other; join them with \"and\", as in "
+                              "1 < a and a < 5, and write \"not equal\" as !=");
+    to->compared[to->depth] = compares || (to->compared[to->depth] && !strchr("(,", first));
+    const int length = compares && (*at)[1] == '=' ? 2 : 1;
+    /* Answers are whole numbers, and their quotient would be rounded down. */
+    fprintf(to->sql, "%s %.*s", first == '/' ? " * 1.0" : "", length, *at);
+    *at += length;
+    return true;
+}
+
 static bool put_token(struct translation *to, const char **at, struct km_error *error)
 {
     const char first = **at;
@@ -51,26 +77,29 @@ static bool put_token(struct translation *to, const char **at, struct km_error *
         return put_word(to, at, error);
     char *end;
     const double number = strtod(*at, &end);
-    if ((isdigit((unsigned char)first) || first == '.') && end > *at && isfinite(number)) {
-        fprintf(to->sql, " %.17e", number); /* as a real, or 1/2 would be 0 */
-        *at = end;
-        return true;
-    }
-    to->depth += (first == '(') - (first == ')');
-    if (!strchr("+-*/(),<>=!", first) || to->depth < 0 || (first == ',' && !to->depth))
-        return km_fail(error, "it cannot be read from \"%.20s\" on", *at);
-    const int length = strchr("<>=!", first) && (*at)[1] == '=' ? 2 : 1;
-    fprintf(to->sql, " %.*s", length, *at);
-    *at += length;
+    if (!(isdigit((unsigned char)first) || first == '.') || end == *at || !isfinite(number))
+        return put_sign(to, at, error);
+    fprintf(to->sql, " %.17e", *end == '%' ? number / 100 : number);
+    *at = end + (*end == '%');
     return true;
+}
+
+/* SQLite's own iif takes an unknown condition for a false one. */
+static void choose(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    if (count == 3 && sqlite3_value_type(values[0]) != SQLITE_NULL)
+        sqlite3_result_value(context, values[sqlite3_value_double(values[0]) != 0 ? 1 : 2]);
 }
 
 static bool prepare(struct km_evaluator *evaluator, const char *sql, struct km_formula *formula,
                     struct km_error *error)
 {
-    if (!evaluator->database)
+    if (!evaluator->database) {
         sqlite3_open_v2(":memory:", &evaluator->database,
                         SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL);
+        sqlite3_create_function(evaluator->database, "iif", 3, SQLITE_UTF8, NULL, choose, NULL,
+                                NULL);
+    }
     return sqlite3_prepare_v2(evaluator->database, sql, -1, &formula->statement, NULL) ==
                SQLITE_OK ||
            km_fail(error, "it is not a whole formula; check its brackets, that an operator stands "

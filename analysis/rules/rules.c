@@ -25,10 +25,20 @@ static bool add_to_metric(struct km_rules *rules, const char *name,
     return km_user_metric_set(&rules->kernels, &rules->evaluator, name, entry, error);
 }
 
+/* In a sentence, a ";" or "#" that is joined to a word starts no comment. */
+static bool is_cut_sentence(const struct km_ini_entry *entry)
+{
+    const size_t length = strlen(entry->value);
+    return entry->written && strstr("title evidence advice", entry->name) &&
+           km_text_starts(entry->written, entry->value) && strspn(entry->written + length, ";#");
+}
+
 static bool add_to_rule(struct km_rules *rules, const char *name, const struct km_ini_entry *entry,
                         struct km_error *error)
 {
-    return km_user_rule_set(&rules->kernels, &rules->evaluator, name, entry, error);
+    struct km_ini_entry whole = *entry;
+    whole.value = is_cut_sentence(entry) ? entry->written : entry->value;
+    return km_user_rule_set(&rules->kernels, &rules->evaluator, name, &whole, error);
 }
 
 static const struct {
@@ -59,6 +69,8 @@ bool km_rules_read(struct km_rules *rules, const char *path, struct km_error *er
                        error) ||
              km_fail_at(error, "%s: line %d: %s", path, entry->line, entry->name);
     }
+    if (ok && !ini.count) /* or its gates would pass */
+        ok = km_fail(error, "%s has no settings, so it defines no metric, rule or operator", path);
     km_ini_free(&ini);
     return ok && (km_kernel_rules_check(&rules->kernels, error) || km_fail_at(error, "%s", path));
 }

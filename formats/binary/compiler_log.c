@@ -15,6 +15,7 @@
  *
  * No line says that code is relocatable. But there a device function is compiled by itself, with a
  * "Compile time" of its own or before any kernel, and no kernel has a "cumulative stack size".
+ * Debug code without a stack looks just the same, and only nvcc's command tells it apart.
  */
 #include <ctype.h>
 #include <stdlib.h>
@@ -53,6 +54,7 @@ struct log {
     } * units;
     size_t unit_count;
     bool in_function, is_relocatable;
+    bool is_debug;           /* a command of nvcc has -G */
     struct km_index refused; /* numbers the `reasons`, by the kernel's name */
     const char **reasons;    /* each waits for its kernel's entry */
     const char *first_error;
@@ -259,6 +261,19 @@ static char *error_in(char *line)
     return NULL;
 }
 
+static void read_command(struct log *log, char *line)
+{
+    static const char relocating[] = " -dc --device-c -rdc --relocatable-device-code ";
+    const bool declines = strstr(line, "-rdc=false") || strstr(line, "-rdc false") ||
+                          strstr(line, "-device-code=false") || strstr(line, "-device-code false");
+    for (char *word; (word = strsep(&line, " \t="));) {
+        char spaced[32];
+        snprintf(spaced, sizeof spaced, " %s ", word);
+        log->is_relocatable |= !declines && strstr(relocating, spaced);
+        log->is_debug |= strcmp(word, "-G") == 0 || strcmp(word, "--device-debug") == 0;
+    }
+}
+
 static void read_other(struct log *log, char *line)
 {
     char *error = error_in(line);
@@ -269,8 +284,7 @@ static void read_other(struct log *log, char *line)
     else if (strstr(line, " bytes gmem"))
         (void)KM_APPEND(log->units, log->unit_count);
     else if (strstr(line, "nvcc"))
-        log->is_relocatable |= strstr(line, " -rdc=true") || strstr(line, " -dc ") ||
-                               strstr(line, " --relocatable-device-code=true");
+        read_command(log, line);
 }
 
 static void read_line(struct log *log, char *line)
@@ -333,7 +347,7 @@ static void settle_linked(struct log *log)
 /* A function that was compiled apart may be called from any other file of the build. */
 static void settle_relocatable(struct log *log)
 {
-    for (size_t i = 0; i < log->unit_count; i++)
+    for (size_t i = 0; !log->is_debug && i < log->unit_count; i++)
         log->is_relocatable |= log->units[i].has_function_apart && !log->units[i].is_whole_program;
     for (size_t i = 0; log->is_relocatable && i < log->count; i++) {
         struct entry *entry = &log->entries[i];

@@ -7,6 +7,7 @@ import pytest
 from harness import ROOT, document, kmodel, rows
 from runs import busy, dram, instructions, kernel, run
 from standin import SMALL, Run
+from traces import Tensor, Trace
 
 BALANCE = """
 [rule imbalance]
@@ -129,12 +130,58 @@ def test_a_gate_on_a_build():
         ("[rule r]\nwhen = 1\nfail = perhaps", 3, "neither"),
         ("[rule r]\nwhen = load_extension('x')", 2, "no function"),
         ("[rule r]\nwhen = (select 1)", 2, "not a whole formula"),
+        ("[rule r]\nwhen = 1 < registers < 5", 2, "join them"),
+        ("[rule r]\nwhen = 1 < min(registers, 9) * 2 == 5", 2, "join them"),
+        ("[rule r]\nwhen = 1 && 2", 2, "and, or, not"),
+        ("[rule r]\nwhen = " + "(" * 99 + "1" + ")" * 99, 2, "cannot be read"),
         ("[rules r]\nwhen = 1", 2, "[rule NAME]"),
     ],
 )
 def test_a_wrong_rule_is_an_error_with_its_line(text, line, words):
     message = kmodel("report", run(kernel()), *rules(text), status=2).stderr
     assert f"my.ini: line {line}" in message and words in message
+
+
+@pytest.mark.parametrize(
+    "formula, value",
+    [
+        ("(2 > 1) / ((2 > 1) + (3 > 1))", 0.5),
+        ("12 / 3 / 2 - -1 / 4", 2.25),
+        ("8 * 12.5%", 1),
+        ("1 < 2 and 2 < 3 or 5 < 4", 1),
+        ("iif(1 < 2, 3 > 4, 5) < 1", 1),
+        ("iif(1 > 2, 3, 4)", 4),
+        ("iif(dram_bytes > 0, 1, 0)", None),
+    ],
+)
+def test_arithmetic(formula, value):
+    table = document("report", run(kernel()), *rules(f"[metric m]\nvalue = {formula}"))["summary"]
+    assert table[0]["m"] == value
+
+
+def test_a_sentence_keeps_its_punctuation():
+    text = "[rule r]\nwhen = 1\nadvice = Split it; then pad it.\ntitle = Large ; a comment"
+    (finding,) = findings("r", run(kernel()), *rules(text))
+    assert (finding["advice"], finding["title"]) == ("Split it; then pad it.", "Large")
+
+
+def test_a_gate_that_checks_nothing_is_not_silent():
+    assert "no settings" in kmodel("report", run(kernel()), *rules(""), status=2).stderr
+    gate = rules("[rule r]\nwhen = 1\nkernel = misspelt\nfail = yes")
+    assert "checked nothing" in kmodel("report", "run.occ", *gate).stderr
+
+
+def test_a_rule_that_no_kernel_can_answer_is_put_to_the_operators():
+    """In 100 us, 2 * 2048**3 FLOPs are 55% of an A100's 312 TFLOP/s, and half as many are 28%."""
+    trace = Trace().call("aten::mm", Tensor(2048, 2048), Tensor(2048, 2048))
+    path = trace.call("aten::mm", Tensor(1024, 2048), Tensor(2048, 2048)).save(Path("t.json"))
+    slow = "[rule slow]\nwhen = fraction_of_roof < {}%\n"
+    (finding,) = findings("slow", path, *rules(slow.format(40)))
+    assert finding["figures"]["fraction_of_roof"] == pytest.approx(2048**3 / 100e-6 / 312e12, 0.01)
+    kmodel("report", path, *rules(slow.format(20) + "fail = yes"))
+    failure = kmodel("report", path, *rules(slow.format(40) + "fail = yes"), status=1).stderr
+    assert failure.count("fails the rule") == 1 and "[1024,2048]" in failure
+    assert len(findings("timed", path, *rules("[rule timed]\nwhen = seconds > 0"))) == 1
 
 
 def test_the_manual_names_every_figure_and_shows_the_examples_whole():
