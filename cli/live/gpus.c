@@ -22,25 +22,18 @@ bool present_gpus(struct km_device **gpus, size_t *count, struct km_error *error
     return ok;
 }
 
-static bool describe_gpu(int index, struct km_device *gpu, struct km_error *error)
+bool calibrate_gpu(int index, struct km_device *gpu, struct document *document,
+                   struct km_error *error)
 {
     struct km_device *gpus;
     size_t count;
     if (!present_gpus(&gpus, &count, error))
         return false;
-    const bool present = (size_t)index < count;
-    if (present)
+    if ((size_t)index < count)
         *gpu = gpus[index];
     free(gpus);
-    return present ||
-           km_fail(error, "--gpu %d: the last GPU of this machine is %zu", index, count - 1);
-}
-
-bool calibrate_gpu(int index, struct km_device *gpu, struct document *document,
-                   struct km_error *error)
-{
-    if (!describe_gpu(index, gpu, error))
-        return false;
+    if ((size_t)index >= count)
+        return km_fail(error, "--gpu %d: the last GPU of this machine is %zu", index, count - 1);
     struct km_machine machine = {0};
     km_machine_calibrate(index, &machine);
     const bool ok = !machine.failure || km_lack(error, "cannot calibrate: %s", machine.failure);

@@ -148,7 +148,10 @@ void km_launch_graph(const CUpti_CallbackData *data, bool per_thread)
     pass_gate(data, NULL);
 }
 
-/* Counting waits for a launch to end, so one launch must first be seen to end by itself. */
+/*
+ * Counting waits for a launch to end, so one must first be seen to end by itself. A first launch
+ * shows too little: a kernel that waits is often launched once with its flag set, to load it.
+ */
 static enum km_settlement watch(CUcontext context)
 {
     const bool ended = km_gate_settle(context);
@@ -159,7 +162,7 @@ static enum km_settlement watch(CUcontext context)
                                                     "wait for another kernel or for the host");
     launch.waits = !ended;
     for (size_t i = 0; i < launch.count; i++)
-        launch.kernels[i].round.watched = true;
+        launch.kernels[i].round.watched = !launch.kernels[i].warm_up;
     return ended ? KM_DONE : KM_STALLED;
 }
 

@@ -22,7 +22,7 @@ answers)
     exec {PROGRAM} copy:64 launch:known_fp32:3:1024:4096:0 \\
         launch:known_copy:3:${{BLOCKS:-262144}}:0:32 ;;
 cost) exec {PROGRAM} "launch:workload:$(($2 > 10000 ? 10000 : $2)):1024:1:8" ;;
-features) exec {PROGRAM} threads:worker:3:8:1:4 cluster:paired:9:8:1:4 sync ${{2:+_exit:0}} ;;
+features) exec {PROGRAM} threads:worker:3:8:1:4 cluster:paired:16:8:1:4 sync ${{2:+_exit:0}} ;;
 harm) exec {PROGRAM} stream hold:host flag launch:harmless:9:8:1:4 ;;
 esac""",
     )

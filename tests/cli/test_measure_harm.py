@@ -38,6 +38,11 @@ def test_a_kernel_that_waits_is_found_out_and_only_timed(release):
     assert run["small"]["flops"]["fp32"] == 2 * 100 * 64 * THREADS
 
 
+def test_a_kernel_that_was_first_launched_with_its_flag_set_is_found_out_too():
+    run = Run("stream", "flag", "launch:wait:1:1:0:0", *["launch:wait:1:1:0:0", "flag"] * 4)
+    assert (run["wait"]["launches"], run.counted("wait")) == (5, 0)
+
+
 def test_a_graph_that_waits_is_only_timed():
     graph = ("capture", "launch:first:1:8:1:1", "launch:wait:1:1:0:0", "end")
     run = Run(*graph, *["graph:1", "flag"] * 4)
@@ -95,12 +100,12 @@ def test_tensor_paths_are_counted_only_for_a_kernel_that_uses_them(gpu):
 
 
 def test_some_tensor_paths_never_pass_for_all():
-    kernel = Run("stream", "launch:tensor:4:1024:4096:0")["tensor"]
+    kernel = Run("stream", "launch:tensor:5:1024:4096:0")["tensor"]
     assert kernel["flops"].get("tensor_bf16") is None
 
 
 def test_details_that_the_launches_run_out_for_leave_the_tensor_work():
-    steps = ("--measure", PROGRAM, "stream", "launch:tensor:8:1024:4096:0")
+    steps = ("--measure", PROGRAM, "stream", "launch:tensor:9:1024:4096:0")
     (kernel,) = document("report", "--details", *steps, env=machine())["kernels"]
     assert kernel["flops"]["tensor_bf16"] == 2 * 4096 * 1024 * THREADS
 

@@ -128,8 +128,8 @@ TEST(a_spread_has_every_metric_in_groups_of_one_pass)
             assert_int_equal(km_spread_group(&spread, group)->passes, 1);
             without_tensor += km_spread_role(&spread, group) != KM_ROLE_TENSOR;
         }
-        /* The self-check launches a kernel six times, and the first launch is only watched. */
-        assert_true(without_tensor < KM_KNOWN_LAUNCHES);
+        /* The self-check launches a kernel six times, and the first two are only watched. */
+        assert_true(without_tensor + 2 <= KM_KNOWN_LAUNCHES);
         km_spread_free(&spread);
         km_schedule_free(&whole);
     }

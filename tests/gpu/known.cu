@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-constexpr int THREADS = 256, BLOCKS = 1024, LOOPS = 4096, REPEATS = 3;
+constexpr int THREADS = 256, BLOCKS = 1024, LOOPS = 4096, REPEATS = 4;
 
 // Enough for a sample that takes one pass from each launch.
 constexpr int ANSWER_REPEATS = 12;

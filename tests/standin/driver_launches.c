@@ -18,7 +18,7 @@ struct CUevent_st {
 static _Atomic uint64_t clock_ns = 1000;
 
 /* A kernel with "wait" in its name runs until one with "release" in its name is launched. */
-static atomic_bool waiting;
+static atomic_bool waiting, preset;
 
 void standin_require_quiet(void)
 {
@@ -36,7 +36,7 @@ void standin_await_quiet(void)
 
 void standin_release(void)
 {
-    waiting = false;
+    preset = !atomic_exchange(&waiting, false);
 }
 
 uint64_t standin_advance(uint64_t ns)
@@ -105,7 +105,7 @@ CUresult standin_run(const struct standin_kernel *kernel, uint32_t correlation)
     CUcontext context = standin_current();
     const char *name = kernel->function->name;
     if (strstr(name, "wait") || strstr(name, "release"))
-        waiting = strstr(name, "wait");
+        waiting = strstr(name, "wait") && !atomic_exchange(&preset, false);
     const CUresult result = standin_listener.kernel
                                 ? standin_listener.kernel(context, kernel, correlation)
                                 : CUDA_SUCCESS;

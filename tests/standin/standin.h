@@ -86,7 +86,7 @@ uint64_t standin_allocated(void);
 /* Moves the GPU's clock on, and returns it. */
 uint64_t standin_advance(uint64_t ns);
 
-/* The host writes the flag that a kernel waits for. */
+/* The host writes the flag that a kernel waits for, or that the next one will. */
 void standin_release(void);
 
 double standin_threads(const struct standin_kernel *kernel);
