@@ -17,9 +17,10 @@ const struct topic help_files[] = {
 
 const struct topic help_statuses[] = {
     {"0", "done"},
-    {"1", "a check failed: cannot launch, gate missed, contradiction, regression"},
-    {"2", "bad usage or input"},
-    {"3", "the machine lacks something"},
+    {"1", "a check failed: a kernel cannot launch, a gate was missed, or there is a contradiction "
+          "or a regression"},
+    {"2", "an option or an input is wrong"},
+    {"3", "the machine lacks something, such as a GPU or gnuplot"},
     {0}};
 
 static void print_term(const char *term, const char *text, int indent)

@@ -187,8 +187,8 @@ static bool parse_clock(const struct option_spec *spec, const char *text, void *
 #define INPUT(member) offsetof(struct input_options, member)
 static const struct option_spec input_specs[] = {
     {"device", "D",
-     "A product (t4, \"RTX 4090\"), an architecture (sm_86, 8.6) or an INI file; repeatable. "
-     "Default: the file's own, else the GPU present, else the common ones",
+     "The GPU: a product (t4, \"RTX 4090\"), an architecture (sm_86, 8.6) or an INI file; "
+     "repeatable. Default: the input's GPU, or else this machine's, or else the common ones",
      parse_texts, INPUT(devices)},
     {"kernel", "PATTERN",
      "Only kernels whose name holds this text, or matches regex:...; repeatable", parse_texts,
@@ -197,8 +197,9 @@ static const struct option_spec input_specs[] = {
      parse_text, INPUT(process)},
     {"range", "PATTERN", "Only kernels launched inside these NVTX ranges or annotations",
      parse_text, INPUT(range)},
-    {"rules", "FILE.ini", "Your own metrics, findings, gates and operators; repeatable",
-     parse_texts, INPUT(rules)},
+    {"rules", "FILE.ini",
+     "Read your own metrics, findings, gates and operators from this file; repeatable", parse_texts,
+     INPUT(rules)},
     {"rename", "OLD=NEW", "Show a kernel, or the run in a file, under another name; repeatable",
      parse_texts, INPUT(renames)},
     {0}};
@@ -206,52 +207,60 @@ static const struct option_spec input_specs[] = {
 #define LAUNCH(member) offsetof(struct launch_options, member)
 static const struct option_spec launch_specs[] = {
     {"block", "THREADS",
-     "256, 16x16, or a sweep such as 32..1024:32. Default: the launch bound, else the best size",
+     "The block size: 256, 16x16, or a sweep such as 32..1024:32. Default: the kernel's "
+     "__launch_bounds__, or else the best size",
      parse_block, LAUNCH(set[KM_SET_BLOCK]), 1, 1 << 20},
     {"regs", "N", "Registers per thread, or a sweep such as 32..128:8", parse_registers,
      LAUNCH(set[KM_SET_REGISTERS]), 1, KM_MAX_THREAD_REGISTERS},
     {"smem", "BYTES",
      "A block's static plus dynamic shared memory (49152 or 48K), or a sweep such as 0..48K:4K",
      parse_shared, LAUNCH(set[KM_SET_SHARED]), 0, 1 << 30},
-    {"dynamic-smem", "BYTES", "Instead of --smem: adds to the static size that a file gives",
+    {"dynamic-smem", "BYTES",
+     "Dynamic shared memory alone, which is added to the static size that a file gives. Use it in "
+     "place of --smem",
      parse_shared, LAUNCH(set[KM_SET_DYNAMIC_SHARED]), 0, 1 << 30},
-    {"grid", "BLOCKS", "4096 or 64x64: adds waves, the tail and the occupancy to expect",
+    {"grid", "BLOCKS",
+     "The grid size, such as 4096 or 64x64. Also shows the waves and the occupancy to expect",
      parse_dimensions, LAUNCH(set[KM_SET_GRID]), 1, INT_MAX},
-    {"cluster", "BLOCKS", "2 or 2x2: adds how many clusters the GPU holds at once",
+    {"cluster", "BLOCKS",
+     "The cluster size, such as 2 or 2x2. Also shows how many clusters the GPU holds at once",
      parse_dimensions, LAUNCH(set[KM_SET_CLUSTER]), 1, 1024},
     {"barriers", "N", "Barriers per block (default 1)", parse_single, LAUNCH(set[KM_SET_BARRIERS]),
      0, KM_MAX_BLOCK_BARRIERS},
     {"tmem", "COLUMNS", "Tensor memory per block, on GPUs that have it", parse_single,
      LAUNCH(set[KM_SET_TMEM]), 0, 1 << 20},
-    {"carveout", "PERCENT", "The preferred share of shared memory", parse_carveout,
-     LAUNCH(set[KM_SET_CARVEOUT]), 0, 100},
+    {"carveout", "PERCENT",
+     "The share of an SM's memory that you prefer as shared memory. Default: the largest",
+     parse_carveout, LAUNCH(set[KM_SET_CARVEOUT]), 0, 100},
     {0}};
 
 static const char *const orders[] = {"auto",   "occupancy", "registers", "shared",
                                      "spills", "name",      "input",     NULL};
 static const struct option_spec advice_specs[] = {
     {"blocks-per-sm", "N",
-     "Give the most registers and dynamic shared memory that leave room for N blocks", parse_int,
-     LAUNCH(blocks_per_sm), 1, 1024},
-    {"min-occupancy", "PERCENT", "Exit with 1 if a kernel is not shown to reach this",
+     "Show the most registers and dynamic shared memory that leave room for N blocks per SM",
+     parse_int, LAUNCH(blocks_per_sm), 1, 1024},
+    {"min-occupancy", "PERCENT", "Exit with 1 unless every kernel is known to reach this occupancy",
      parse_percent, LAUNCH(min_occupancy), 0, 100},
     {"recompile", NULL,
-     "Compile each kernel's PTX at the register caps that gain a block, and show what results",
+     "Compile each kernel's PTX at the register caps that gain a block, and show the spills that "
+     "each causes",
      parse_switch, LAUNCH(recompile)},
     {"sort", "BY",
-     "occupancy (worst first), registers, shared, spills, name or input. Default: the worst first "
-     "in a long table",
+     "Order the rows by occupancy, registers, shared, spills, name or input. Default for a long "
+     "table: the lowest occupancy first",
      parse_choice, LAUNCH(order), .choices = orders},
     {"failures", NULL, "List only the launches that cannot run or that miss --min-occupancy",
      parse_switch, LAUNCH(only_failures)},
-    {"explain", NULL, "Show the arithmetic", parse_switch, LAUNCH(explain)},
+    {"explain", NULL, "Show the arithmetic behind each limit", parse_switch, LAUNCH(explain)},
     {0}};
 
 /* These are placed in the whole of `struct options`. */
 #define ANYWHERE(member) offsetof(struct options, member)
 static const struct option_spec predict_specs[] = {
     {"from", "D",
-     "The GPU that was measured, if the input does not say. Here --device is the target",
+     "The GPU that was measured, if the input does not say. In this command, --device is the GPU "
+     "to predict for",
      parse_texts, ANYWHERE(predict.from)},
     {"clock", "MHZ",
      "The target's SM clock. Default: its nominal boost clock, or the measured one if only the "
@@ -261,24 +270,24 @@ static const struct option_spec predict_specs[] = {
      ANYWHERE(predict.dram_hz), 50, 50000},
     {"block", "THREADS", "Another block size for the same threads, or a sweep such as 64..512:64",
      parse_block, ANYWHERE(launch.set[KM_SET_BLOCK]), 1, 1 << 20},
-    {"regs", "N", "Other registers per thread, or a sweep", parse_registers,
+    {"regs", "N", "Another number of registers per thread, or a sweep", parse_registers,
      ANYWHERE(launch.set[KM_SET_REGISTERS]), 1, KM_MAX_THREAD_REGISTERS},
-    {"smem", "BYTES", "Other static plus dynamic shared memory per block, or a sweep", parse_shared,
-     ANYWHERE(launch.set[KM_SET_SHARED]), 0, 1 << 30},
-    {"dynamic-smem", "BYTES", "Instead of --smem: the dynamic part alone", parse_shared,
-     ANYWHERE(launch.set[KM_SET_DYNAMIC_SHARED]), 0, 1 << 30},
-    {"explain", NULL, "Take each kernel's time apart, on both sides", parse_switch,
-     ANYWHERE(launch.explain)},
+    {"smem", "BYTES", "Another size of a block's static plus dynamic shared memory, or a sweep",
+     parse_shared, ANYWHERE(launch.set[KM_SET_SHARED]), 0, 1 << 30},
+    {"dynamic-smem", "BYTES", "Another size of the dynamic part alone. Use it in place of --smem",
+     parse_shared, ANYWHERE(launch.set[KM_SET_DYNAMIC_SHARED]), 0, 1 << 30},
+    {"explain", NULL, "Show the parts of each kernel's time, as measured and as predicted",
+     parse_switch, ANYWHERE(launch.explain)},
     {0}};
 
 static const struct option_spec count_specs[] = {
     {"point", "NAME:COUNTS",
-     "A kernel typed in: flops=F,bytes=B,time=T per launch, and optionally precision=P, l2=B, "
-     "l1=B, device=D; repeatable",
+     "Describe a kernel that has no profile: flops=F,bytes=B,time=T for one launch, and optionally "
+     "precision=P, l2=B, l1=B, device=D; repeatable",
      parse_texts, offsetof(struct count_options, points)},
     {"expect", "KERNEL:COUNTS",
-     "Declared counts of a measured kernel: flops=F,bytes=B, and optionally precision=P; "
-     "repeatable",
+     "Declare the work of one launch of a measured kernel: flops=F,bytes=B, and optionally "
+     "precision=P; repeatable",
      parse_texts, offsetof(struct count_options, expectations)},
     {0}};
 
@@ -292,15 +301,17 @@ static bool parse_grouping(const struct option_spec *spec, const char *text, voi
 
 static const struct option_spec any_row_specs[] = {
     {"group", "BY",
-     "One row for each launch shape, operator, full name, base name, or entry (also by process and "
-     "range). Default: operator for a trace with shapes, except in CSV and JSON; else shape",
+     "What gets a row: shape (a kernel and its launch shape), operator, name, base (the name "
+     "without template arguments), or entry (a shape in one process and range). Default: shape, "
+     "but a trace with tensor shapes shows operators, except in CSV and JSON",
      parse_grouping,
      .choices = (const char *const[]){"shape", "operator", "name", "base", "entry", NULL}},
     {0}};
 
 static const struct option_spec row_specs[] = {
     {"group", "BY",
-     "One row for each launch shape, or for each operator and input shape of a trace",
+     "What gets a row: shape (a kernel and its launch shape), or operator (a PyTorch operator and "
+     "its inputs)",
      parse_grouping, .choices = (const char *const[]){"shape", "operator", NULL}},
     {0}};
 
@@ -331,8 +342,8 @@ static const struct option_spec source_specs[] = {
 
 static const struct option_spec diff_specs[] = {
     {"threshold", "PERCENT",
-     "Exit with 1 on a slowdown past this (default 5) and beyond any known noise", parse_percent,
-     offsetof(struct diff_options, threshold), 0, 100000},
+     "Exit with 1 if a kernel is slower by more than this (default 5) and by more than the noise",
+     parse_percent, offsetof(struct diff_options, threshold), 0, 100000},
     {0}};
 
 static const struct option_spec gpu_specs[] = {
@@ -351,7 +362,8 @@ static const struct option_spec format_specs[] = {
 
 static const struct option_spec save_specs[] = {
     {"save", "FILE.occ",
-     "Keep the result in a file that every command opens. .occ.gz packs it; - is standard output",
+     "Save the input and these options in a file that every command opens. A name that ends in "
+     ".occ.gz is compressed, and - is standard output",
      parse_text, offsetof(struct output_options, save)},
     {"raw", "[PATTERN]",
      "In JSON, add every duration and metric. In a report, list the metrics that match", parse_raw,

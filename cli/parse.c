@@ -118,7 +118,7 @@ bool parse_options(const struct command *command, int count, char **words, struc
             *KM_APPEND(options->files, options->file_count) = optarg;
             continue;
         }
-        if (code == '?')
+        if (code == '?' || (!optarg && strcmp(words[optind - 1], "-o") == 0)) /* not --overlay */
             return reject(command, &menu, words[optind - 1], error);
         const int index = (code == ':' ? optopt : code) - FIRST_OPTION;
         const struct option_spec *spec = menu.specs[index];

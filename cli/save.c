@@ -33,6 +33,15 @@ static bool is_same_place(const char *a, const char *b)
     return same || (strcmp(b, "-") != 0 && is_same_file(a, b));
 }
 
+static bool names_another_format(const char *path)
+{
+    static const char *const endings[] = {".html", ".csv", ".md", ".tex", ".svg", ".pdf", ".png"};
+    for (size_t i = 0; i < KM_COUNT(endings); i++)
+        if (km_text_ends(path, endings[i]))
+            return true;
+    return false;
+}
+
 bool save_check(const struct options *options, struct km_error *error)
 {
     const char *path = options->output.save;
@@ -41,6 +50,11 @@ bool save_check(const struct options *options, struct km_error *error)
     for (size_t i = 0; i < options->chart.files.count; i++)
         if (is_same_place(path, options->chart.files.items[i]))
             return km_fail(error, "--save and --plot both name %s; give each its own file", path);
+    if (names_another_format(path))
+        return km_fail(error,
+                       "--save %s: only a .occ file can be saved; for tables use `--format FORMAT "
+                       "> FILE`, and for a chart --plot FILE",
+                       path);
     char extension[16];
     snprintf(extension, sizeof extension, ".occ%s", km_packed_ending(path));
     return strcmp(path, "-") == 0 || (km_output_may_replace(path, extension, error) &&

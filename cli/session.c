@@ -168,8 +168,8 @@ bool session_needs_launches(struct session *session)
     if (profile->kernel_count || profile->function_count ||
         (profile->sources->query && km_query_checks_launches(profile->sources->query)))
         return km_fail(&session->error,
-                       "%s holds kernels but no run of them; check them with `kmodel occupancy`, "
-                       "or run the program with --measure",
+                       "%s holds kernels but no run of them; check their launches with `kmodel "
+                       "occupancy`, give a profile, or put --measure before the program to run it",
                        profile->sources[0].file);
     return km_fail(&session->error,
                    "there are no launches to show; give a profile, --measure PROGRAM or --point");

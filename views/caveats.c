@@ -114,8 +114,8 @@ static const struct {
     [NO_TIME] = {"no_time", "no time was recorded. Add %s to ncu's metrics.", {KM_Q_NANOSECONDS}},
     [NO_PEAK] = {"no_peak", "a peak of this GPU is unknown."},
     [NO_SUCH_UNIT] = {"no_such_unit", "this GPU has no peak for that precision"},
-    [NO_VERDICT] = {"no_verdict", "nothing that was counted is near its peak, and it takes more "
-                                  "counters to tell latency from another busy unit."},
+    [NO_VERDICT] = {"no_verdict", "nothing that is known is near its peak. More counters are "
+                                  "needed to tell whether the warps wait or another unit is busy."},
     [NOMINAL_CLOCK] = {"nominal_clock",
                        "no clock was measured, so the roofs are those of the nominal clocks."},
     [HIGHER_ROOF] = {"higher_roof",
@@ -128,8 +128,10 @@ static const struct {
     [MIXED] =
         {"mixed",
          "launches did different work or took very different times, so the figures are a mix."},
-    [CACHED] = {"cached", "the data stayed in L2, so its traffic says more than DRAM's."},
-    [ABOVE_ROOF] = {"above_roof", "the point lies above its roof."},
+    [CACHED] =
+        {"cached",
+         "the data stayed in L2, so judge it by its L2 traffic and not by its DRAM traffic."},
+    [ABOVE_ROOF] = {"above_roof", "it seems to be faster than its roof allows."},
 };
 
 /* Bit `1 << caveat` for each that applies. */
@@ -220,8 +222,9 @@ static void say_coverage(struct document *document, const struct km_view *view)
                             : km_show(counted / view->seconds, KM_UNIT_PERCENT).text);
     if (cache)
         document_record(document, LIST_CAVEATS, "caches", NULL, "%s",
-                        cache == KM_CACHE_WARM ? "Caches were warm."
-                                               : "Caches were flushed before each count.");
+                        cache == KM_CACHE_WARM
+                            ? "Caches were warm."
+                            : "The caches were emptied before each launch was counted.");
 }
 
 void say_caveats(struct document *document, const struct km_view *view)

@@ -277,11 +277,12 @@ static void say_caveats(struct document *document, const struct row *rows, size_
     if (scanned)
         document_record(document, LIST_CAVEATS, "every_block_size", NULL,
                         "The block size is unknown, so each kernel is compared at every size that "
-                        "it could have. A row shows a usual size, and one that loses if any does.");
+                        "it could have. If some sizes lose a block, the row shows one of those.");
     if (noise_unknown)
-        document_record(document, LIST_CAVEATS, "noise_unknown", NULL,
-                        "Where a side has one launch, or another mix of launches, kmodel cannot "
-                        "tell a change from noise, and the threshold alone decides.");
+        document_record(
+            document, LIST_CAVEATS, "noise_unknown", NULL,
+            "If a side has only one launch, or the sides have different mixes of launches, kmodel "
+            "cannot tell a change from noise, and the threshold alone decides.");
     if (incomparable)
         document_record(document, LIST_CAVEATS, "times_incomparable", NULL,
                         "Times are shown but do not count as regressions: %s.", incomparable);

@@ -4,10 +4,8 @@ static const struct {
     const char *name, *lost, *who;
 } parts[PARTS] = {
     [PART_BUILD] = {"build", "measuring with CUPTI, and describing or calibrating the GPUs", "you"},
-    [PART_DRIVER] = {"driver", "all measuring; files can still be read and modelled",
-                     "an administrator"},
-    [PART_GPU] = {"GPU", "all measuring; files can still be read and modelled",
-                  "you or an administrator"},
+    [PART_DRIVER] = {"driver", "all measuring, but can still open files", "an administrator"},
+    [PART_GPU] = {"GPU", "all measuring, but can still open files", "you or an administrator"},
     [PART_CUPTI] = {"CUPTI",
                     "the time of every launch and transfer, unless the program brings its own",
                     "you"},
@@ -16,9 +14,8 @@ static const struct {
          "FLOPs, bytes and achieved occupancy from CUPTI; declared counts still place "
          "a timed kernel on the roofline",
          "you or an administrator"},
-    [PART_NCU] = {"ncu", "only the second back end, for Volta, old toolkits and cold caches",
-                  "you"},
-    [PART_GNUPLOT] = {"gnuplot", "charts; the numbers and the .occ file still come", "you"},
+    [PART_NCU] = {"ncu", "only the counts on Volta, with old toolkits, and by source line", "you"},
+    [PART_GNUPLOT] = {"gnuplot", "charts, but not the tables or the .occ file", "you"},
 };
 
 struct table *machine_table(struct document *document)
@@ -36,14 +33,15 @@ void machine_add(struct document *document, struct table *table, enum machine_pa
     const char *text = document_text(document, "%s", found);
     const char *lost = present ? NULL : parts[part].lost;
     const char *who = present ? NULL : parts[part].who;
-    table_add(table,
-              (struct cell[]){
-                  text_cell(parts[part].name),
-                  marked(text_cell(present ? "ok" : "missing"), present ? MARK_GOOD : MARK_BAD),
-                  text_cell(text), text_cell(lost), text_cell(who),
-                  text_cell(present ? text
-                                    : document_text(document, "%s. Lost: %s. Who can mend it: %s.",
-                                                    text, lost, who))});
+    table_add(
+        table,
+        (struct cell[]){
+            text_cell(parts[part].name),
+            marked(text_cell(present ? "ok" : "missing"), present ? MARK_GOOD : MARK_BAD),
+            text_cell(text), text_cell(lost), text_cell(who),
+            text_cell(present ? text
+                              : document_text(document, "%s. You lose %s. Who can mend it: %s.",
+                                              text, lost, who))});
 }
 
 struct table *ways_table(struct document *document)

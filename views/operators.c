@@ -201,11 +201,10 @@ void say_operator_caveats(struct document *document, const struct km_view *view)
 {
     say_kinds(document, view);
     if (km_has_shapes(view->analysis->profile))
-        document_record(
-            document, LIST_CAVEATS, "from_shapes", NULL,
-            "FLOPs and least bytes come from the tensors' shapes, not from counters, and "
-            "the roofs are those of the nominal clocks. A saving is what the pace of a good kernel "
-            "would give.");
+        document_record(document, LIST_CAVEATS, "from_shapes", NULL,
+                        "FLOPs and least bytes come from the tensors' shapes, not from counters, "
+                        "and the roofs are those of the nominal clocks. \"Could save\" compares "
+                        "each operator with a well-tuned kernel.");
     else
         ask_for_shapes(document);
     for (size_t c = 0; c < KM_COUNT(caveats); c++) {

@@ -76,7 +76,9 @@ static void say_memory(struct document *document, const struct km_device *device
                                  km_show(roofs->bandwidth[level], KM_UNIT_BANDWIDTH).text);
     document_say(document, BLOCK_LINE, "%s", text);
     if (*device->unconfirmed)
-        document_say(document, BLOCK_DETAIL, "no public source confirms: %s", device->unconfirmed);
+        document_say(document, BLOCK_DETAIL,
+                     "no public source confirms these keys of its device file: %s",
+                     device->unconfirmed);
 }
 
 /* The highest ceiling of a level, or NaN. */

@@ -23,7 +23,7 @@ static void check_rate(struct km_checks *checks, struct km_check check, enum km_
                       "instructions");
     else
         km_checks_add(checks, check, KM_CONTRADICTS,
-                      "the device file's FLOPs per cycle are not this GPU's");
+                      "the device file's FLOPs per cycle differ from this GPU's");
 }
 
 static void check_bandwidth(struct km_checks *checks, struct km_check check,

@@ -86,7 +86,7 @@ static void check_blocks(struct km_checks *checks, const struct km_result *kerne
 
     if (!km_known(check.measured))
         km_checks_add(checks, check, KM_NOT_CHECKED,
-                      "the input has no answer of the profiler's or the driver's");
+                      "the input does not say what the profiler or the driver worked out");
     else if (check.measured == check.predicted)
         km_checks_add(checks, check, KM_AGREES, "the %s has the same%s%s", witness,
                       *agreed ? " limits: " : "", agreed);

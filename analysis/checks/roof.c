@@ -54,15 +54,15 @@ static const char *cause_of_excess(const struct km_roofline *roofline, struct le
 {
     const bool declared = least.seconds.origin == KM_DECLARED;
     if (least.roof == KM_PRECISIONS)
-        return declared ? "caches served some of the declared bytes, or the device is another"
-                        : "the device's file has a wrong bandwidth, or the device is another";
+        return declared ? "caches served some of the declared bytes, or it ran on another GPU"
+                        : "the device's file has a wrong bandwidth, or it ran on another GPU";
     if (roofline->nominal_clock && excess < 1.3)
         return "its clock was not measured, and may have been above the nominal one";
     if (least.roof > KM_TENSOR_FP64 && excess <= 2 * TOLERANCE)
         return "the count may include the zeros of sparse work, whose peak is twice the dense one, "
                "or the type may be a faster one: block-scaled, or with an FP16 accumulator";
     return declared ? "the count, the precision or the device is wrong"
-                    : "the device's file has a wrong peak, or the device is another";
+                    : "the device's file has a wrong peak, or it ran on another GPU";
 }
 
 void km_check_roof(struct km_checks *checks, const struct km_result *kernel)

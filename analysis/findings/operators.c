@@ -162,10 +162,9 @@ static double misaligned_products(const struct run *run, struct km_finding *find
     const double saving = seconds_of(run, false, if_misaligned, &longest);
     if (!longest || saving < NOTABLE * run->kernel_seconds)
         return 0;
-    finding->evidence =
-        SAY("the operator %s runs in a kernel for rows that are no multiple of 16 bytes, at %s of "
-            "its roof",
-            longest->label, PERCENT(longest->roofline->fraction_of_roof.value));
+    finding->evidence = SAY("the operator %s runs in a kernel for rows that are not a multiple of "
+                            "16 bytes, at %s of its roof",
+                            longest->label, PERCENT(longest->roofline->fraction_of_roof.value));
     return saving;
 }
 

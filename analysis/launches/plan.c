@@ -165,7 +165,8 @@ static bool plan_part(const struct km_launch_plan *plan, const struct km_asked *
                          "the sweep has %.0f launches, and the limit is %d", swept,
                          KM_MOST_SWEPT_LAUNCHES);
     if (stays && km_query_changes_launch(query))
-        return km_refuse(analysis, "run_is_fixed", error, "a run is compared as it was launched");
+        return km_refuse(analysis, "run_is_fixed", error,
+                         "a measured run can be compared only with the launches that it had");
     bool moves = query->device_count > 0;
     for (size_t i = 0; stays && i < query->device_count; i++)
         moves &= !asked[i].contradiction;

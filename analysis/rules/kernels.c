@@ -157,8 +157,8 @@ static bool check_name(const struct km_kernel_rules *set, const char *name, int 
         if (km_text_distance(name, set->metrics[i].name) < km_text_distance(name, nearest))
             nearest = set->metrics[i].name;
     return strcasecmp(name, nearest) == 0 || km_fail(error,
-                                                     "line %d: \"%s\" is no metric of yours, of "
-                                                     "kmodel's or of NVIDIA's; the nearest is %s",
+                                                     "line %d: \"%s\" is not one of your metrics, "
+                                                     "kmodel's or NVIDIA's; the nearest is %s",
                                                      line, name, nearest);
 }
 

@@ -153,16 +153,15 @@ static int run(struct session *session)
         if (strcmp(options->files[0], actions[i].word) == 0 &&
             options->file_count == actions[i].words)
             return actions[i].run(session);
-    km_fail(
-        &session->error,
-        "devices takes nothing, `show NAME`, `query` or `calibrate`; quote a name that has spaces");
+    km_fail(&session->error, "write `kmodel devices` for the list, or follow it with `show NAME`, "
+                             "`query` or `calibrate`; quote a name that has spaces");
     return session_fail(session);
 }
 
 const struct command devices_command = {
     .name = "devices",
     .arguments = "[show NAME | query | calibrate] [OPTION...]",
-    .summary = "The catalogue, the GPUs present, and their measured ceilings",
+    .summary = "List the GPUs that kmodel knows, or describe and benchmark one in this machine",
     .examples = {"show h100", "", "query --save mine.ini", "calibrate"},
     .groups = TAKES(GPU) | TAKES(FORMAT),
     .run = run,

@@ -16,7 +16,8 @@ static bool read_side(struct session *session, const char *const *file, bool liv
         return false;
     if (profile->incomplete)
         return km_fail(&session->error,
-                       "%s is not whole, and what is missing would pass for removed; mend it first",
+                       "%s is not whole, so its missing kernels would look as if they had been "
+                       "removed; record, build or copy it again",
                        live ? "the run" : *file);
     return grouping_check(session, profile) && session_analyse(session, profile, analysis);
 }
@@ -44,8 +45,8 @@ static int compare(struct session *session, struct km_analysis *base)
     }
     int status = session_finish(session, counts.regressions ? STATUS_CHECK_FAILED : STATUS_DONE);
     if (!counts.compared) {
-        km_fail(&session->error, "the two have no kernel in common whose time or occupancy is "
-                                 "known, so nothing was compared");
+        km_fail(&session->error, "the two sides have no kernel in common whose time or occupancy "
+                                 "is known, so nothing was compared");
         status = session_fail(session);
     }
     status = session_drawn(

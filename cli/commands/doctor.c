@@ -145,7 +145,7 @@ static int run(struct session *session)
 const struct command doctor_command = {
     .name = "doctor",
     .arguments = "[OPTION...]",
-    .summary = "What can be measured on this machine, and how to get the rest",
+    .summary = "What can this machine measure, and how do I get what it lacks?",
     .examples = {"", "--check"},
     .groups = TAKES(FORMAT) | TAKES(MEASURE),
     .run = run,

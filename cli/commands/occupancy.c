@@ -48,7 +48,7 @@ static int run(struct session *session)
 const struct command occupancy_command = {
     .name = "occupancy",
     .arguments = "[FILE...] [OPTION...]",
-    .summary = "Will this launch, how full is the GPU, what limits it, what would change that?",
+    .summary = "Can this launch run, how full does it make the GPU, and what limits it?",
     .examples = {"--device h100 --block 256 --regs 64", "./a.out --block 256",
                  "./a.out --block 256 --recompile",
                  "libops.so --device t4 --device a100 --min-occupancy 50",

@@ -45,7 +45,7 @@ static int run(struct session *session)
 const struct command roofline_command = {
     .name = "roofline",
     .arguments = "[FILE...] [OPTION...] [--measure PROGRAM [ARG...]]",
-    .summary = "Where are the roofs and ridge points, and where are my kernels under them?",
+    .summary = "How fast could my kernels go on this GPU, and how near do they come?",
     .examples = {"--measure ./a.out", "--device a100 --device h100 --plot roofs.svg",
                  "report.ncu-rep --plot roof.pdf --style ieee --save run.occ",
                  "--device t4 --point gemm:flops=268M,bytes=4.74M,time=1.18ms"},

@@ -28,7 +28,8 @@ def test_commands_run_and_print_what_is_shown(page):
     for command, shown in commands_of(page):
         result = subprocess.run(["bash", "-c", command], env=env, text=True, capture_output=True)
         printed = " ".join((result.stderr + result.stdout).split())
-        assert result.returncode in (0, 1), f"{command}\n{printed}"
+        statuses = (0, 1, 2) if shown.startswith("kmodel: ") else (0, 1)
+        assert result.returncode in statuses, f"{command}\n{printed}"
         for line in shown.splitlines():
             for part in line.split("..."):
                 assert " ".join(part.split()) in printed, f"{command}\n{result.stdout}"

@@ -128,6 +128,12 @@ def test_standard_input_is_an_input_too():
     assert path.read_text() == before
 
 
+@pytest.mark.parametrize("option, word", [("--save", "--format"), ("-o", "no option -o")])
+def test_a_page_is_not_asked_for_by_its_name(option, word):
+    assert word in kmodel("report", SAMPLES, option, "run.html", status=2).stderr
+    assert not Path("run.html").exists()
+
+
 def test_a_chart_cannot_take_the_name_of_the_saved_file():
     result = kmodel(
         "roofline",

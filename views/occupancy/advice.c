@@ -191,7 +191,7 @@ static void say_grid(struct document *document, const struct km_result *kernel,
     const double grid = km_volume(kernel->facts->launch.grid);
     if (!device->sm_count)
         document_record(document, LIST_ADVICE, "waves_unknown", kernel,
-                        "waves depend on the number of SMs, which only a product has");
+                        "the waves are unknown, because they depend on the GPU's number of SMs");
     if (isnan(waves.waves))
         return;
     const char *tail = "";
@@ -276,16 +276,19 @@ void say_arithmetic(struct document *d, const struct km_result *kernel)
         [KM_WARPS] = document_text(d, "%d threads are %d warps, and an SM holds %d", block.threads,
                                    o.warps_per_block, sm->warps),
         [KM_BLOCKS] = document_text(d, "an SM holds at most %d blocks", sm->blocks),
-        [KM_REGISTERS] = document_text(d,
-                                       "%d x 32 round up to %d a warp; each of %d sub-partitions "
-                                       "has %d, enough for %d warps; %d x %d / %d warps a block",
-                                       block.registers, o.registers_per_warp, sm->sub_partitions,
-                                       sm->registers / sm->sub_partitions, per_partition,
-                                       sm->sub_partitions, per_partition, o.warps_per_block),
-        [KM_SHARED_MEMORY] = document_text(
-            d, "%d + %d reserved bytes round up to %d a block, in units of %d; the SM is set to %d",
-            block.shared_bytes, sm->shared_reserved_bytes, o.shared_bytes_per_block,
-            sm->shared_unit_bytes, o.shared_bytes_per_sm),
+        [KM_REGISTERS] =
+            document_text(d,
+                          "a warp takes %d x 32, rounded up to %d; each of %d sub-partitions has "
+                          "%d, enough for %d warps; that makes %d x %d warps, and a block has %d",
+                          block.registers, o.registers_per_warp, sm->sub_partitions,
+                          sm->registers / sm->sub_partitions, per_partition, sm->sub_partitions,
+                          per_partition, o.warps_per_block),
+        [KM_SHARED_MEMORY] =
+            document_text(d,
+                          "a block takes %d bytes + %d reserved, rounded up to %d in units of %d; "
+                          "the SM is set to %d",
+                          block.shared_bytes, sm->shared_reserved_bytes, o.shared_bytes_per_block,
+                          sm->shared_unit_bytes, o.shared_bytes_per_sm),
         [KM_BARRIERS] = sm->barriers ? document_text(d, "a block uses %d of the SM's %d",
                                                      block.barriers, sm->barriers)
                                      : "they set no limit on this architecture",

@@ -18,8 +18,8 @@ static const struct {
          "assumed, so the occupancy is an upper bound"},
     [KM_TRAIT_FAILS] = {"fails", "cannot launch"},
     [KM_TRAIT_NOT_SAVED] = {"not_saved", "not saved",
-                            "the saved file has no code that this GPU can load, and does not show "
-                            "whether its source had."},
+                            "the saved file has no code that this GPU can load, though the binary "
+                            "that it was saved from may have."},
     [KM_TRAIT_PTX_ONLY] = {"ptx_only", "PTX only",
                            "there is only PTX for this GPU. The driver compiles it at run time, so "
                            "its registers are unknown."},
@@ -27,8 +27,10 @@ static const struct {
                              "the log has no code for this GPU, and does not show whether there is "
                              "PTX; compile for the architecture, or check the binary."},
     [KM_TRAIT_BEST_BLOCK] = {"best_block", NULL,
-                             "the block size is the best one, so the occupancy is an upper bound."},
-    [KM_TRAIT_BOUND_BLOCK] = {"bound_block", NULL, "the block size is the launch bound."},
+                             "the block size is unknown and the best one is assumed, so the "
+                             "occupancy is an upper bound."},
+    [KM_TRAIT_BOUND_BLOCK] = {"bound_block", NULL,
+                              "the block size is taken to be the launch bound."},
     [KM_TRAIT_AT_BOUND] =
         {"at_bound", "at its bound",
          "the launch bound is below the block size that you gave, and is checked in its place."},

@@ -36,7 +36,7 @@ static const struct {
                         "the launches did different work, and the prediction is for their mean."},
     [KM_DOUBT_PRODUCT] = {"library_product",
                           "a library runs another kernel on another GPU, so the time follows the "
-                          "rates that products reach on each, in the same precision."},
+                          "rates that matrix products reach on each, in the same precision."},
     [KM_DOUBT_PRODUCT_SHARE] =
         {"product_share",
          "no measurement says how much of its peak the target reaches in products, so 80% is "

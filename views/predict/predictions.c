@@ -385,8 +385,8 @@ static void explain_steps(struct document *document, const struct km_projections
         document_say(document, BLOCK_NOTE,
                      "Each part's time is how long it alone would need. The parts overlap: a "
                      "launch takes the floor plus the fourth root of the sum of the others' fourth "
-                     "powers, where only the busiest of an SM's pipes counts. The wait is what "
-                     "that leaves of the measured time.");
+                     "powers, where only the busiest of an SM's pipes counts. Any measured time "
+                     "that these parts do not explain is the wait.");
     if (kinds[true])
         document_say(document, BLOCK_NOTE,
                      "A library's product takes the floor plus the rest of its measured time, "

@@ -158,11 +158,12 @@ static void say_waste(const struct writer *writer, enum km_cost cost, enum km_ta
     const double share = writer->total->costs[cost] / writer->total->tallies.of[tally];
     const double needed = worst->tallies.of[tally] - worst->costs[cost];
     if (share >= 0.1 && needed > 0)
-        document_say(writer->document, BLOCK_LINE,
-                     "%s are %s of the %s. %s %s has %s of them, and takes %s times what it needs.",
-                     waste, PERCENT(share), unit, worst->place.file ? "Line" : "The instruction at",
-                     where(writer, worst), PERCENT(worst->costs[cost] / writer->total->costs[cost]),
-                     km_show(worst->tallies.of[tally] / needed, KM_UNIT_NUMBER).text);
+        document_say(
+            writer->document, BLOCK_LINE,
+            "%s are %s of the %s. %s %s has %s of them, and takes %s times the %s that it needs.",
+            waste, PERCENT(share), unit, worst->place.file ? "Line" : "The instruction at",
+            where(writer, worst), PERCENT(worst->costs[cost] / writer->total->costs[cost]),
+            km_show(worst->tallies.of[tally] / needed, KM_UNIT_NUMBER).text, unit);
 }
 
 void add_source_table(struct document *document, const struct source_part *part)
@@ -188,5 +189,5 @@ void add_source_table(struct document *document, const struct source_part *part)
     say_waste(&writer, KM_COST_EXCESS_SECTORS, KM_TALLY_SECTORS, "Excess sectors",
               "global-memory sectors");
     say_waste(&writer, KM_COST_EXCESS_WAVEFRONTS, KM_TALLY_WAVEFRONTS, "Bank conflicts",
-              "shared-memory wavefronts");
+              "shared-memory passes");
 }
