@@ -193,6 +193,12 @@ def test_a_trace_gets_its_times_in_place_of_an_empty_roofline(page):
     assert "Total time (ms)" in report.texts("#chart text")
 
 
+def test_counters_without_times_get_no_empty_chart(page):
+    report = page(corpus("operators/a100-range-profiler-counters.json.gz"))
+    assert not report.all("#chart") and "no times" in report.one("#picture").text
+    assert "FLOPs per call" in report.texts(".facts dt")
+
+
 def test_a_contradiction_is_in_the_overview(page):
     report = page("--device=t4", "--point=impossible:flops=1T,bytes=1M,time=1ms")
     assert "impossible" in report.one("#validation .checks").text

@@ -32,26 +32,39 @@ static void put_hit_areas(const struct page *page, const struct km_sheet *sheet)
     km_index_free(&kernels);
 }
 
-static bool has_counts(const struct km_view *view)
+static bool has_counts(const struct km_result *kernel)
 {
-    for (size_t i = 0; i < view->count; i++) {
-        const struct km_roofline *roofline = view->groups[i].kernel->roofline;
-        if (roofline &&
-            (roofline->work.all_flops.value > 0 || roofline->work.bytes[KM_DRAM].value > 0))
+    const struct km_work *work = &kernel->roofline->work;
+    return work->all_flops.value > 0 || work->bytes[KM_DRAM].value > 0;
+}
+
+static bool is_timed(const struct km_result *kernel)
+{
+    return kernel->seconds.launches || km_known(kernel->roofline->work.seconds);
+}
+
+static bool any_kernel(const struct km_view *view, bool (*applies)(const struct km_result *))
+{
+    for (size_t i = 0; i < view->count; i++)
+        if (view->groups[i].kernel->roofline && applies(view->groups[i].kernel))
             return true;
-    }
     return false;
 }
 
 /* A trace has nothing to put on a roofline, and gets a chart of its times. */
 void put_chart(const struct page *page)
 {
+    if (!any_kernel(page->view, is_timed)) {
+        put(page,
+            "<h2>Roofline</h2><p class=note>The input has no times, so there is no chart.</p>");
+        return;
+    }
     const struct chart_options *options = page->chart;
     struct km_style style = km_style_at(0);
     style.grey = options->greyscale;
     struct km_sheet sheet;
     km_sheet_init(&sheet, &style, NULL);
-    const bool counted = has_counts(page->view);
+    const bool counted = any_kernel(page->view, has_counts);
     (counted ? draw_roofline : draw_times)(&sheet, &options->choices, page->view);
     put(page, "<h2>%s</h2>", counted ? "Roofline" : "Time per kernel");
     struct km_captured svg;

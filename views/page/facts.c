@@ -37,7 +37,7 @@ void put_facts(const struct page *page, const struct km_group *group)
                   page->view->analysis->profile->incomplete ? KM_AT_LEAST : KM_EXACT),
          KM_UNIT_COUNT},
         {"Mean time", km_constant(kernel->seconds.mean), KM_UNIT_SECONDS},
-        {"FLOPs per call", kernel->op && computes ? kernel->op->flops : none, KM_UNIT_FLOPS},
+        {"FLOPs per call", computes ? work->all_flops : none, KM_UNIT_FLOPS},
         {"Least bytes per call", kernel->op ? kernel->op->bytes : none, KM_UNIT_BYTES},
         {"Performance", computes ? km_per_second(work->all_flops, work) : none,
          rate_unit(roofline->precision)},

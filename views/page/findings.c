@@ -3,28 +3,15 @@
 #include <ctype.h>
 
 #include "analysis/findings/findings.h"
-#include "support/text.h"
 #include "views/report/findings.h"
 
 /* The others are folded away. */
 enum { FIRST_FINDINGS = 4 };
 
-/* A subject that is no kernel may be an operator of the table. */
-static void put_row_link(const struct page *page, const char *label)
-{
-    size_t row = 0;
-    while (row < page->view->count && !km_text_equal(page->view->groups[row].kernel->label, label))
-        row++;
-    if (row < page->view->count && page->view->of_operators)
-        put(page, "<p class=subject><a href=#k%z>%s</a>", row + 1, label);
-    else
-        put(page, "<p class=subject>%s", label);
-}
-
 static void put_subject(const struct page *page, const struct km_finding *finding)
 {
     if (finding->subject && !finding->kernel)
-        put_row_link(page, finding->subject);
+        put(page, "<p class=subject>%s", finding->subject);
     for (size_t i = 0; i < page->shapes->count && finding->kernel; i++)
         if (page->shapes->groups[i].kernel == finding->kernel) {
             put(page, "<p class=subject>");
@@ -55,9 +42,8 @@ void put_findings(const struct page *page)
 {
     const struct km_findings *findings = &page->findings;
     if (!findings->count) {
-        put(page,
-            "<p class=note>What was measured shows nothing that would save 1%r of the time.</p>",
-            "%");
+        put(page, "<p class=note>There are no findings for the run as a whole. An open kernel "
+                  "may have small ones of its own.</p>");
         return;
     }
     put(page, "<ol class=findings>");
