@@ -9,10 +9,9 @@
 static bool is_named(const struct km_kernel *kernel, const char *name)
 {
     char short_name[KM_SHORT_NAME_BYTES];
-    const struct km_substring base = km_base_name(kernel->name);
     km_short_name(kernel->name, short_name);
     return strcmp(kernel->name, name) == 0 || strcmp(short_name, name) == 0 ||
-           (strlen(name) == base.length && memcmp(name, base.text, base.length) == 0);
+           km_substring_is(km_base_name(kernel->name), name);
 }
 
 static bool same_shape(const struct km_kernel *a, const struct km_kernel *b)
@@ -20,11 +19,6 @@ static bool same_shape(const struct km_kernel *a, const struct km_kernel *b)
     return a->name == b->name &&
            memcmp(a->launch.grid, b->launch.grid, sizeof a->launch.grid) == 0 &&
            memcmp(a->launch.block, b->launch.block, sizeof a->launch.block) == 0;
-}
-
-static double threads_of(const struct km_kernel *kernel)
-{
-    return fmax(km_volume(kernel->launch.grid) * km_volume(kernel->launch.block), 0);
 }
 
 /*
@@ -41,7 +35,8 @@ static void give_counts(struct km_analysis *analysis, struct km_result **matches
         const struct km_kernel *kernel = matches[i]->facts;
         const struct km_kernel **best =
             &largest[km_index_add(&names, &kernel->name, sizeof kernel->name)];
-        if (!*best || threads_of(kernel) > threads_of(*best))
+        if (!*best ||
+            km_launch_threads(&kernel->launch) > km_or_zero(km_launch_threads(&(*best)->launch)))
             *best = kernel;
     }
     for (size_t i = 0; i < count; i++) {

@@ -7,6 +7,7 @@
 #include "model/operators/work.h"
 #include "model/roofline/gather.h"
 #include "model/roofline/roofline.h"
+#include "support/sort.h"
 
 /* A launch in a green context is judged on a GPU that has only its SMs. */
 static const struct km_device *given_gpu(struct km_analysis *analysis,
@@ -109,7 +110,7 @@ int km_longest_first(const struct km_result *a, const struct km_result *b)
     int order = ours < 0 ? 0 : strcmp(a->facts->name, b->facts->name);
     if (ours >= 0 && !order)
         order = memcmp(&a->facts->launch, &b->facts->launch, sizeof a->facts->launch);
-    return order ? order : (a->index > b->index) - (a->index < b->index);
+    return order ? order : KM_ORDER(a->index, b->index);
 }
 
 static int compare_results(const void *a, const void *b)

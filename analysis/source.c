@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "model/metrics/tallies.h"
+#include "model/unknown.h"
 #include "support/index.h"
+#include "support/sort.h"
 #include "support/text.h"
 
 #define BIT(tally) (1U << KM_TALLY_##tally)
@@ -140,7 +142,7 @@ static int by_address(const void *a, const void *b)
                       theirs->function ? theirs->function : "");
     if (ours->build != theirs->build)
         return ours->build < theirs->build ? -1 : 1;
-    return (ours->offset > theirs->offset) - (ours->offset < theirs->offset);
+    return KM_ORDER(ours->offset, theirs->offset);
 }
 
 static int hottest_first(const void *a, const void *b)
@@ -294,7 +296,7 @@ struct km_source_line km_line_origin(const struct km_lines *lines,
     struct ballot ballot = {0};
     for (size_t i = 0; i < line->count; i++)
         vote(&ballot, origin_of(line->instructions[i]),
-             isnan(line->tallies.of[tally]) ? 1 : tallies_of(line->instructions[i])->of[tally]);
+             !km_known(line->tallies.of[tally]) ? 1 : tallies_of(line->instructions[i])->of[tally]);
     struct km_culprit leaders[2];
     count_votes(&ballot, leaders);
     const struct km_culprit most = leaders[0];

@@ -7,6 +7,7 @@
 #include "analysis/results.h"
 #include "analysis/source.h"
 #include "model/profile/names.h"
+#include "support/sort.h"
 
 /* What the members of a group share. It is compared as bytes. */
 struct group_key {
@@ -99,7 +100,7 @@ static int by_rank(const void *a, const void *b)
 {
     const struct km_result *ours = *(const struct km_result *const *)a;
     const struct km_result *theirs = *(const struct km_result *const *)b;
-    return (ours->facts->rank > theirs->facts->rank) - (ours->facts->rank < theirs->facts->rank);
+    return KM_ORDER(ours->facts->rank, theirs->facts->rank);
 }
 
 /* Reorders the members. */

@@ -6,6 +6,7 @@
 #include "cli/message.h"
 #include "cli/option.h"
 #include "devices/match.h"
+#include "model/unknown.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -58,7 +59,7 @@ static bool parse_pair(char *pair, bool timed, struct declaration *declaration,
     for (size_t i = 0; i < KM_COUNT(keys) - !timed; i++) {
         if (strcasecmp(key, keys[i].key) != 0)
             continue;
-        if (!isnan(*keys[i].value))
+        if (km_known(*keys[i].value))
             return km_fail(error, "%s is given twice", key);
         declaration->bare_time |= keys[i].unit == KM_UNIT_SECONDS && !strpbrk(pair, "sS");
         return km_parse_quantity(km_text_trim(pair), keys[i].unit, keys[i].value, error) ||
@@ -83,8 +84,9 @@ static bool parse_declaration(const char *text, bool timed, struct declaration *
     free(pairs);
     if (ok && (declaration->seconds < 1e-9 || declaration->seconds >= 1e9))
         return km_fail(error, "time is out of range; give that of one launch, such as 1.2ms");
-    return ok && (!isnan(declaration->counts.flops) || !isnan(declaration->counts.bytes[KM_DRAM]) ||
-                  km_fail(error, "give flops, bytes or both"));
+    return ok &&
+           (km_known(declaration->counts.flops) || km_known(declaration->counts.bytes[KM_DRAM]) ||
+            km_fail(error, "give flops, bytes or both"));
 }
 
 bool parse_expectations(const struct texts *texts, struct km_arena *arena, struct km_query *query,
@@ -142,7 +144,7 @@ bool add_points(const struct texts *points, const struct km_device *gpu, struct 
         struct km_kernel *kernel = km_profile_add_kernel(profile, &record);
         kernel->typed = km_arena_copy(&profile->arena, &point.counts, 1, sizeof point.counts);
         kernel->launches = 1;
-        if (!isnan(point.seconds))
+        if (km_known(point.seconds))
             *KM_APPEND(kernel->durations_ns, kernel->duration_count) =
                 round(point.seconds * 1e12) / 1e3;
     }

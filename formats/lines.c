@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/sort.h"
 #include "support/text.h"
 
 enum { CHUNK_BYTES = 1 << 16, MOST_LABELLED_BYTES = 1 << 30 };
@@ -110,8 +111,7 @@ static int by_rank(const void *first, const void *second)
 {
     const struct km_labelled_line *a = first;
     const struct km_labelled_line *b = second;
-    return a->rank != b->rank ? a->rank - b->rank
-                              : (a->number > b->number) - (a->number < b->number);
+    return a->rank != b->rank ? a->rank - b->rank : KM_ORDER(a->number, b->number);
 }
 
 /* A line with no label stays with the one before it. */

@@ -36,11 +36,7 @@ static bool is_library(const char *path)
         "-linux/include/", "/cuda/include/",    "/usr/include/",  "/include/thrust/",
         "/include/cub/",   "/include/cutlass/", "/include/cute/", "/libcudacxx/",
         "/cccl/",          "/Kokkos_",          "/include/RAJA/", "/NVIDIA GPU Computing Toolkit/"};
-    const struct km_file_path tidy = km_tidy_path(path, strlen(path));
-    for (size_t i = 0; i < KM_COUNT(marks); i++)
-        if (strstr(tidy.text, marks[i]))
-            return true;
-    return false;
+    return km_text_holds_any(km_tidy_path(path, strlen(path)).text, marks, KM_COUNT(marks));
 }
 
 const struct km_file *km_profile_file(struct km_profile *profile, const char *path, uint64_t size,

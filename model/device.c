@@ -234,6 +234,11 @@ const char *km_device_title(const struct km_device *device)
     return *device->id ? device->id : "unknown GPU";
 }
 
+const char *km_device_id(const struct km_device *device)
+{
+    return *device->id ? device->id : km_device_title(device);
+}
+
 int km_capability_parse(const char *text)
 {
     static const char *const prefixes[] = {"sm_", "sm-", "sm", "compute_", "cc", ""};

@@ -50,6 +50,9 @@ bool km_device_check(const struct km_device *device, struct km_error *error);
 /* The name to show: the driver's, else the id, else "unknown GPU". */
 const char *km_device_title(const struct km_device *device);
 
+/* The name for programs: the id, else the title. */
+const char *km_device_id(const struct km_device *device);
+
 /* Reads "8.6", "86", "sm_86", "sm_90a" or "compute_86" as 10 x major + minor. 0 if it is none. */
 int km_capability_parse(const char *text);
 

@@ -13,6 +13,11 @@ bool km_query_changes_launch(const struct km_query *query)
     return changes;
 }
 
+bool km_query_sets_shared(const struct km_query *query)
+{
+    return query->launch[KM_SET_SHARED].given || query->launch[KM_SET_DYNAMIC_SHARED].given;
+}
+
 int km_query_sweeps(const struct km_query *query, struct km_sweep sweeps[KM_SWEPT_AXES])
 {
     const struct km_override *launch = query->launch;
@@ -34,6 +39,15 @@ double km_query_launches(const struct km_query *query)
     km_query_sweeps(query, sweeps);
     return (double)km_sweep_steps(&sweeps[0]) * km_sweep_steps(&sweeps[1]) *
            km_sweep_steps(&sweeps[2]);
+}
+
+void km_query_values(const struct km_query *query, int number, int values[KM_SWEPT_AXES])
+{
+    struct km_sweep sweeps[KM_SWEPT_AXES];
+    km_query_sweeps(query, sweeps);
+    for (int axis = KM_SWEPT_AXES; axis-- > 0; number /= km_sweep_steps(&sweeps[axis]))
+        values[axis] =
+            sweeps[axis].first + number % km_sweep_steps(&sweeps[axis]) * sweeps[axis].step;
 }
 
 struct km_query km_query_over(const struct km_query *query, const struct km_query *saved)
@@ -58,8 +72,7 @@ struct km_query km_query_over(const struct km_query *query, const struct km_quer
     if (both_check && saved->use == KM_CHECK &&
         (saved->device_count || km_query_changes_launch(saved)))
         both.use = KM_CHECK; /* it was saved as a calculation, not as a run */
-    const bool sets_shared =
-        query->launch[KM_SET_SHARED].given || query->launch[KM_SET_DYNAMIC_SHARED].given;
+    const bool sets_shared = km_query_sets_shared(query);
     for (int part = 0; both_check && part < KM_LAUNCH_PARTS; part++) {
         const bool is_shared = part == KM_SET_SHARED || part == KM_SET_DYNAMIC_SHARED;
         if (!(is_shared ? sets_shared : query->launch[part].given))

@@ -75,6 +75,7 @@ struct km_query {
 
 bool km_query_checks_launches(const struct km_query *query);
 bool km_query_changes_launch(const struct km_query *query);
+bool km_query_sets_shared(const struct km_query *query); /* all of it, or the dynamic part */
 
 /* Fills in the values of each axis, and returns how many are swept. */
 int km_query_sweeps(const struct km_query *query, struct km_sweep sweeps[KM_SWEPT_AXES]);
@@ -83,6 +84,9 @@ int km_sweep_steps(const struct km_sweep *sweep);
 
 /* How many launches the sweeps make of each kernel: 1 without any. */
 double km_query_launches(const struct km_query *query);
+
+/* The value on each axis of the launch with that number among those. */
+void km_query_values(const struct km_query *query, int number, int values[KM_SWEPT_AXES]);
 
 /* The query, with what it leaves open taken from one that a file was saved with. */
 struct km_query km_query_over(const struct km_query *query, const struct km_query *saved);

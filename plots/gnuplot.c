@@ -11,6 +11,7 @@
 #include "plots/quote.h"
 #include "plots/script.h"
 #include "plots/script_cells.h"
+#include "support/memory.h"
 #include "support/text.h"
 
 /*
@@ -162,7 +163,7 @@ static struct km_captured script_of(const struct km_sheet *sheet, enum km_pictur
                                     const char *path)
 {
     struct km_captured text;
-    FILE *script = open_memstream(&text.bytes, &text.size);
+    FILE *script = km_checked(open_memstream(&text.bytes, &text.size));
     fputs("# A chart by kmodel. Run this file with gnuplot 5.4 or later to draw it.\n"
           "set encoding utf8\n",
           script);
@@ -213,7 +214,7 @@ static bool run(const struct km_sheet *sheet, const struct kind *kind,
     const bool ok =
         (process.status == 0 && is_whole(kind, &process.output)) || failed(kind, &process, error);
     if (ok) {
-        FILE *out = open_memstream(&result->bytes, &result->size);
+        FILE *out = km_checked(open_memstream(&result->bytes, &result->size));
         kind->finish(out, sheet, &process.output);
         fclose(out);
     }

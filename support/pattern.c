@@ -33,3 +33,11 @@ void km_pattern_free(struct km_pattern *pattern)
         regfree(&pattern->regex);
     pattern->is_regex = false;
 }
+
+bool km_pattern_check(const char *text, struct km_error *error)
+{
+    struct km_pattern pattern = {0};
+    const bool sound = !text || km_pattern_init(&pattern, text, error);
+    km_pattern_free(&pattern);
+    return sound;
+}

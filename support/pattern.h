@@ -14,3 +14,6 @@ struct km_pattern {
 bool km_pattern_init(struct km_pattern *pattern, const char *text, struct km_error *error);
 bool km_pattern_matches(const struct km_pattern *pattern, const char *name); /* false for NULL */
 void km_pattern_free(struct km_pattern *pattern);
+
+/* Fails as km_pattern_init() would. NULL is sound. */
+bool km_pattern_check(const char *text, struct km_error *error);

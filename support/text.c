@@ -249,3 +249,24 @@ bool km_text_ends(const char *text, const char *suffix)
     const size_t length = strlen(text);
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
+
+bool km_text_holds_any(const char *text, const char *const *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strstr(text, parts[i]))
+            return true;
+    return false;
+}
+
+bool km_text_starts_any(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (km_text_starts(text, prefixes[i]))
+            return true;
+    return false;
+}
+
+const char *km_plural(double count)
+{
+    return count == 1 ? "" : "s";
+}

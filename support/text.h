@@ -47,3 +47,10 @@ bool km_text_equal(const char *a, const char *b);
 
 bool km_text_starts(const char *text, const char *prefix);
 bool km_text_ends(const char *text, const char *suffix);
+
+/* Whether the text holds, or starts with, any of the `count` others. */
+bool km_text_holds_any(const char *text, const char *const *parts, size_t count);
+bool km_text_starts_any(const char *text, const char *const *prefixes, size_t count);
+
+/* "s" unless there is exactly one. */
+const char *km_plural(double count);

@@ -28,6 +28,9 @@ struct km_shown {
 /* A value as a table shows it, or "-" for NaN. The text lasts until the end of the statement. */
 struct km_shown km_show(double value, enum km_unit unit);
 
+#define KM_PERCENT(share) km_show(share, KM_UNIT_PERCENT).text
+#define KM_SECONDS(seconds) km_show(seconds, KM_UNIT_SECONDS).text
+
 /* A finite value for programs: the shorter of 15 and 17 digits that reads back as the same. */
 struct km_shown km_show_exact(double value);
 

@@ -5,6 +5,7 @@
 
 #include "model/device.h"
 #include "model/stats/interval.h"
+#include "model/unknown.h"
 #include "support/text.h"
 
 /* GeForce cards run well above their rated clock. Memory does not. */
@@ -43,7 +44,7 @@ static struct verdict judge(const struct km_device *gpu, const char *of, double 
         return (struct verdict){"the GPU runs above its rated clock", true};
     if (share < least_of_peak)
         return (struct verdict){"low: the GPU may be busy or throttled", true};
-    return (struct verdict){isnan(share) ? "no peak to check it against" : NULL, true};
+    return (struct verdict){!km_known(share) ? "no peak to check it against" : NULL, true};
 }
 
 static void add_ceiling(const struct km_timings *trials, struct km_device *gpu, struct table *table,
@@ -127,5 +128,5 @@ void show_ceilings(struct document *document, const struct km_benchmarks *benchm
     add_ceilings(benchmarks, gpu, document);
     add_sweep(benchmarks, gpu, document);
     document_say(document, BLOCK_LINE, "An empty kernel takes %s, launched back to back",
-                 km_show(1 / rate, KM_UNIT_SECONDS).text);
+                 KM_SECONDS(1 / rate));
 }

@@ -1,4 +1,4 @@
-/* The table of `kmodel diff`. */
+/* What changed between two runs or builds, as a table. */
 #pragma once
 
 #include "analysis/diff/change.h"

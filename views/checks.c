@@ -5,6 +5,7 @@
 
 #include "analysis/checks/checks.h"
 #include "model/device.h"
+#include "support/text.h"
 #include "views/describe.h"
 
 static const struct column columns[] = {
@@ -114,7 +115,7 @@ struct check_counts describe_checks(struct document *document, const struct km_v
                     all.contradictions ? "contradiction" : "no_contradiction", NULL,
                     "%zu agree, %zu explained, %s%zu contradiction%s, %zu not checked.",
                     counts[KM_AGREES], counts[KM_EXPLAINED], unexplained, all.contradictions,
-                    plural((double)all.contradictions), counts[KM_NOT_CHECKED]);
+                    km_plural((double)all.contradictions), counts[KM_NOT_CHECKED]);
     km_checks_free(&checks);
     return all;
 }

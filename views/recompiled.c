@@ -85,14 +85,14 @@ static void advise(struct document *document, const struct km_view *view,
         said = document_record(document, LIST_ADVICE, "free_cap", kernel,
                                "%s: a cap of %d is free. An SM then holds %d block%s instead of "
                                "%d, with no %sspills. To set it, %s.",
-                               name, best->cap, then, plural(then), now,
+                               name, best->cap, then, km_plural(then), now,
                                plain->code.spill_bytes ? "more " : "",
                                how_to_set(document, kernel->facts, best->cap));
     else if (best)
         said = document_record(document, LIST_ADVICE, "costly_cap", kernel,
                                "%s: no cap is free. The cheapest is %d, which gives %d block%s "
                                "instead of %d and adds %d bytes of spills. To try it, %s.",
-                               name, best->cap, then, plural(then), now,
+                               name, best->cap, then, km_plural(then), now,
                                best->code.spill_bytes - plain->code.spill_bytes,
                                how_to_set(document, kernel->facts, best->cap));
     else

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/operators.h"
+#include "support/text.h"
 #include "views/describe.h"
 
 enum { MOST_ROWS = 16, GAPS_IN_A_LINE = 3 };
@@ -28,7 +29,7 @@ static double transfers(const struct km_timeline *timeline)
 
 const char *describe_gap(struct document *document, const struct km_idle_gap *gap)
 {
-    const char *length = document_text(document, "%s", km_show(gap->seconds, KM_UNIT_SECONDS).text);
+    const char *length = document_text(document, "%s", KM_SECONDS(gap->seconds));
     const double share = gap->cause.seconds / gap->seconds;
     if (!gap->cause.host || share < 0.25)
         return length;
@@ -57,7 +58,7 @@ static void say_gaps(struct document *document, const struct km_timeline *timeli
         between = shares ? ", " : "; ";
     }
     if (text && timeline->gaps->seconds >= 0.01 * timeline->span)
-        document_say(document, BLOCK_DETAIL, "longest gap%s: %s", plural((double)count), text);
+        document_say(document, BLOCK_DETAIL, "longest gap%s: %s", km_plural((double)count), text);
 }
 
 static void say_timeline(struct document *document, const struct km_analysis *analysis,
@@ -73,22 +74,20 @@ static void say_timeline(struct document *document, const struct km_analysis *an
     const char *text = NULL;
     for (size_t i = 0; i < KM_COUNT(parts); i++)
         if (parts[i].seconds > (i ? 0.0005 * timeline->span : 0))
-            text = document_join(
-                document, text, ", ",
-                document_text(document, "%s %s (%s)", parts[i].title,
-                              km_show(parts[i].seconds, KM_UNIT_SECONDS).text,
-                              km_show(parts[i].seconds / timeline->span, KM_UNIT_PERCENT).text));
+            text = document_join(document, text, ", ",
+                                 document_text(document, "%s %s (%s)", parts[i].title,
+                                               KM_SECONDS(parts[i].seconds),
+                                               KM_PERCENT(parts[i].seconds / timeline->span)));
     if (!text)
         return;
-    document_say(document, BLOCK_LINE, "The run spans %s: %s",
-                 km_show(timeline->span, KM_UNIT_SECONDS).text, text);
+    document_say(document, BLOCK_LINE, "The run spans %s: %s", KM_SECONDS(timeline->span), text);
     say_gaps(document, timeline);
     const struct km_figure use = km_flop_utilisation(analysis, timeline);
     static const char *const sides[] = {"", "at least ", "at most ", "about "};
     if (km_known(use.value))
         document_say(document, BLOCK_DETAIL,
                      "model FLOP utilisation: %s%s of the peak, over that span", sides[use.side],
-                     km_show(use.value, KM_UNIT_PERCENT).text);
+                     KM_PERCENT(use.value));
 }
 
 static void list_timelines(struct document *document, const struct km_analysis *analysis)

@@ -15,7 +15,7 @@ static size_t key_of(struct km_index *keys, const struct km_result *kernel)
     const struct {
         const char *name;
         double threads;
-    } key = {kernel->facts->name, km_or_zero(km_volume(launch->grid) * km_volume(launch->block))};
+    } key = {kernel->facts->name, km_or_zero(km_launch_threads(launch))};
     return km_index_add(keys, &key, sizeof key);
 }
 
@@ -67,11 +67,9 @@ static void check_pair(struct km_checks *checks, const struct km_result *first,
     else
         km_checks_add(checks, check, inside ? KM_AGREES : KM_UNEXPLAINED,
                       "%s the 80%% interval of %s to %s, for %s, from %s on %s at %s%s",
-                      inside ? "inside" : "outside", km_show(forecast->low, KM_UNIT_SECONDS).text,
-                      km_show(forecast->high, KM_UNIT_SECONDS).text,
-                      km_show(prediction.to.sm_hz, KM_UNIT_HERTZ).text,
-                      km_show(first->seconds.mean, KM_UNIT_SECONDS).text,
-                      km_device_title(first->gpu),
+                      inside ? "inside" : "outside", KM_SECONDS(forecast->low),
+                      KM_SECONDS(forecast->high), km_show(prediction.to.sm_hz, KM_UNIT_HERTZ).text,
+                      KM_SECONDS(first->seconds.mean), km_device_title(first->gpu),
                       km_show(prediction.from.sm_hz, KM_UNIT_HERTZ).text,
                       inside ? "" : "; about one prediction in five is");
 }

@@ -5,6 +5,7 @@
 #include "analysis/launches/traits.h"
 #include "model/metrics/readings.h"
 #include "model/stats/noise.h"
+#include "model/unknown.h"
 
 #define CLOCK_TOLERANCE 0.03
 
@@ -160,7 +161,7 @@ struct km_difference km_difference_of(const struct km_pair *pair, const struct k
     if (!other_gpu)
         change.regressions = compare_launches(pair->base, pair->new, &change.scan) |
                              (unsigned)new_spill(pair->base, pair->new) << KM_NEW_SPILL;
-    if (isnan(change.ratio))
+    if (!km_known(change.ratio))
         return change;
 
     const double clocks = clock_ratio(pair->base->roofline, pair->new->roofline);

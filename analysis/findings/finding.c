@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/sort.h"
 #include "support/text.h"
 
 /* A kernel that nothing is known of ranks as if this much of its time could be saved. */
@@ -30,7 +31,7 @@ static double at_stake(const struct km_finding *finding)
 
 static int descending(double a, double b)
 {
-    return (km_or_zero(a) < km_or_zero(b)) - (km_or_zero(a) > km_or_zero(b));
+    return KM_ORDER(km_or_zero(b), km_or_zero(a));
 }
 
 static int most_at_stake_first(const void *a, const void *b)

@@ -9,6 +9,9 @@ enum { KM_MOST_EVIDENCE = 4 };
 /* A finding that saves a smaller share of the time is dropped. */
 #define KM_LEAST_SAVING 0.01
 
+/* A cause that concerns the whole run is worth telling from this share of the time. */
+#define KM_NOTABLE 0.05
+
 struct km_finding {
     const char *code; /* "bank_conflicts" */
     const char *title;

@@ -6,6 +6,7 @@
 #include "analysis/findings/launch.h"
 #include "analysis/source.h"
 #include "model/metrics/stalls.h"
+#include "support/text.h"
 
 enum { MOST_PER_KERNEL = 3 };
 
@@ -56,10 +57,7 @@ static bool is_from_library(const char *name)
         "turing_s",     "turing_h",     "turing_fp16_", "ampere_s",    "ampere_h",
         "ampere_bf16",  "ampere_fp16_", "ampere_dgemm", "volta_dgemm", "splitKreduce",
         "at::native::", "cusparse"};
-    for (size_t i = 0; i < KM_COUNT(marks); i++)
-        if (strstr(name, marks[i]))
-            return true;
-    return false;
+    return km_text_holds_any(name, marks, KM_COUNT(marks));
 }
 
 /* "f.cu:42", "f.cu:42 and 47" or "f.cu:42 and other lines"; NULL if the input does not know. */

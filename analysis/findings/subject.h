@@ -29,5 +29,3 @@ double km_gain_within(double cost, double other_units);
 
 /* Adds a figure to a finding, and returns its value. */
 double km_cite(struct km_finding *finding, const char *name, double value);
-
-#define KM_PERCENT(share) km_show(share, KM_UNIT_PERCENT).text

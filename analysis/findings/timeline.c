@@ -3,13 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/sort.h"
 #include "support/units.h"
 
-/* A cause is worth telling from this share of the time. */
-#define NOTABLE 0.05
-
-#define SECONDS(value) km_show(value, KM_UNIT_SECONDS).text
-#define PERCENT(value) km_show(value, KM_UNIT_PERCENT).text
 #define SAY(...) km_findings_text(run->findings, __VA_ARGS__)
 
 struct run {
@@ -83,18 +79,18 @@ static double idle_gpu(const struct run *run, struct km_finding *finding)
     const double waits = run->sum.idle - run->sum.short_gap_seconds;
     const struct km_idle_cause cause = largest_cause(run);
     const bool explains = cause.seconds >= waits / 4;
-    finding->evidence = SAY(
-        "the GPU is idle for %s of the run%s. Gaps of %s or more take %s%s",
-        PERCENT(run->sum.idle / run->sum.span), run->on_gpus, SECONDS(KM_SHORT_GAP_NS / 1e9),
-        SECONDS(waits),
-        explains ? SAY(", and for %s of that the host is in %s", SECONDS(cause.seconds), cause.host)
-                 : "");
+    finding->evidence = SAY("the GPU is idle for %s of the run%s. Gaps of %s or more take %s%s",
+                            KM_PERCENT(run->sum.idle / run->sum.span), run->on_gpus,
+                            KM_SECONDS(KM_SHORT_GAP_NS / 1e9), KM_SECONDS(waits),
+                            explains ? SAY(", and for %s of that the host is in %s",
+                                           KM_SECONDS(cause.seconds), cause.host)
+                                     : "");
     finding->figures[0] = (struct km_named){"idle_share", run->sum.idle / run->sum.span};
     finding->figures[1] = (struct km_named){"long_gap_seconds", waits};
     finding->advice = advice_for_host(explains ? cause.host : NULL);
     /* A host that is slow at every launch is slower at some, which is no cause of its own. */
     const bool own_cause = waits > run->sum.short_gap_seconds || cause.seconds >= waits / 2;
-    return own_cause && waits >= NOTABLE * run->sum.span ? waits : 0;
+    return own_cause && waits >= KM_NOTABLE * run->sum.span ? waits : 0;
 }
 
 static double launch_bound(const struct run *run, struct km_finding *finding)
@@ -102,9 +98,9 @@ static double launch_bound(const struct run *run, struct km_finding *finding)
     const struct km_timeline *sum = &run->sum;
     finding->evidence =
         SAY("%zu short gaps between launches add up to %s%s; they average %s, and the kernels %s",
-            sum->short_gaps, SECONDS(sum->short_gap_seconds), run->on_gpus,
-            SECONDS(sum->short_gap_seconds / (double)sum->short_gaps),
-            SECONDS(sum->total[KM_KERNELS] / (double)sum->launches));
+            sum->short_gaps, KM_SECONDS(sum->short_gap_seconds), run->on_gpus,
+            KM_SECONDS(sum->short_gap_seconds / (double)sum->short_gaps),
+            KM_SECONDS(sum->total[KM_KERNELS] / (double)sum->launches));
     finding->advice =
         run->analysis->profile->operators.count
             ? "Launch less: use a larger batch, or torch.compile(mode=\"reduce-overhead\"), which "
@@ -113,8 +109,9 @@ static double launch_bound(const struct run *run, struct km_finding *finding)
               "results between launches.";
     finding->figures[0] = (struct km_named){"short_gaps", (double)sum->short_gaps};
     finding->figures[1] = (struct km_named){"short_gap_seconds", sum->short_gap_seconds};
-    const bool matters = sum->short_gaps >= 10 && sum->short_gap_seconds >= NOTABLE * sum->span &&
-                         sum->short_gap_seconds >= 2 * NOTABLE * run->busy;
+    const bool matters = sum->short_gaps >= 10 &&
+                         sum->short_gap_seconds >= KM_NOTABLE * sum->span &&
+                         sum->short_gap_seconds >= 2 * KM_NOTABLE * run->busy;
     return matters ? sum->short_gap_seconds : 0;
 }
 
@@ -124,9 +121,10 @@ static double exposed(const struct run *run, enum km_activity activity, const ch
     const double seconds = run->sum.exposed[activity];
     finding->figures[0] = (struct km_named){"exposed_seconds", seconds};
     finding->figures[1] = (struct km_named){"kernel_seconds", run->sum.exposed[KM_KERNELS]};
-    finding->evidence = SAY("%s take %s with no kernel running%s, beside %s of kernels", what,
-                            SECONDS(seconds), run->on_gpus, SECONDS(run->sum.exposed[KM_KERNELS]));
-    return seconds >= NOTABLE * run->busy ? seconds : 0;
+    finding->evidence =
+        SAY("%s take %s with no kernel running%s, beside %s of kernels", what, KM_SECONDS(seconds),
+            run->on_gpus, KM_SECONDS(run->sum.exposed[KM_KERNELS]));
+    return seconds >= KM_NOTABLE * run->busy ? seconds : 0;
 }
 
 static double pageable_copies(const struct run *run, struct km_finding *finding)
@@ -143,7 +141,7 @@ static int by_communication(const void *left, const void *right)
 {
     const double a = (*(const struct km_timeline *const *)left)->total[KM_COMMUNICATION];
     const double b = (*(const struct km_timeline *const *)right)->total[KM_COMMUNICATION];
-    return (a > b) - (a < b);
+    return KM_ORDER(a, b);
 }
 
 /*
@@ -170,7 +168,7 @@ static double find_slow_rank(const struct run *run, const struct km_timeline **s
     free(ranks);
     return count > 1 &&
                    (*typical)->exposed[KM_COMMUNICATION] - (*slow)->exposed[KM_COMMUNICATION] >=
-                       NOTABLE * (*typical)->span
+                       KM_NOTABLE * (*typical)->span
                ? lost
                : 0;
 }
@@ -187,10 +185,10 @@ static double slow_rank(const struct run *run, struct km_finding *finding)
     finding->evidence =
         SAY("%s spends only %s in collectives and a typical rank %s, so the others wait for it%s",
             slow->rank == KM_UNKNOWN ? slow->name : SAY("rank %d", slow->rank),
-            SECONDS(slow->total[KM_COMMUNICATION]), SECONDS(typical->total[KM_COMMUNICATION]),
+            KM_SECONDS(slow->total[KM_COMMUNICATION]), KM_SECONDS(typical->total[KM_COMMUNICATION]),
             fmax(kernels, idle) <= 0 ? ""
-            : kernels > idle         ? SAY("; its kernels take %s longer", SECONDS(kernels))
-                                     : SAY("; it is idle for %s longer", SECONDS(idle)));
+            : kernels > idle         ? SAY("; its kernels take %s longer", KM_SECONDS(kernels))
+                                     : SAY("; it is idle for %s longer", KM_SECONDS(idle)));
     finding->figures[0] = (struct km_named){"extra_kernel_seconds", kernels};
     finding->figures[1] = (struct km_named){"extra_idle_seconds", idle};
     finding->advice = kernels > idle
@@ -213,7 +211,7 @@ static double exposed_collectives(const struct run *run, struct km_finding *find
                 ? ""
                 : " Some of this time may be waiting for another rank, which the traces of all "
                   "ranks together would show.");
-    return seconds >= NOTABLE * run->busy ? seconds : 0;
+    return seconds >= KM_NOTABLE * run->busy ? seconds : 0;
 }
 
 static const struct {

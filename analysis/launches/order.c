@@ -5,6 +5,7 @@
 
 #include "analysis/launches/gate.h"
 #include "analysis/launches/traits.h"
+#include "support/sort.h"
 
 bool km_launch_fails(const struct km_result *kernel, double least)
 {
@@ -41,7 +42,7 @@ static int compare(const void *a, const void *b, void *context)
     if (lead == 0 && order == KM_WORST_FIRST)
         lead = spilled(theirs->facts->code) - spilled(ours->facts->code);
     lead = lead != 0 ? lead : (double)ours->index - (double)theirs->index;
-    return (lead > 0) - (lead < 0);
+    return KM_ORDER(lead, 0);
 }
 
 /* Rows of kernels with no code say little, so past a few for each GPU they go last. */

@@ -71,7 +71,7 @@ unsigned km_traits_of(const struct km_analysis *analysis, const struct km_result
         return always;
     const bool is_triton =
         code->triton || (code->fixed_block && km_text_equal(format, KM_TRITON_FORMAT));
-    const bool sets_shared = set[KM_SET_SHARED].given || set[KM_SET_DYNAMIC_SHARED].given;
+    const bool sets_shared = km_query_sets_shared(&part->query);
     const bool open_registers = !set[KM_SET_REGISTERS].given;
     return always | block_traits(facts, code, &set[KM_SET_BLOCK]) |
            when(facts->code && !is_triton && !facts->dynamic_assumed &&

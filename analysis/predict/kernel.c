@@ -10,6 +10,7 @@
 #include "model/prediction/library.h"
 #include "model/prediction/product.h"
 #include "model/unknown.h"
+#include "support/memory.h"
 
 /* Blackwell: no pair of measurements has tested the model from here on. */
 enum { FIRST_UNTESTED_CAPABILITY = 100 };
@@ -64,7 +65,7 @@ static void share_out(const double busy[KM_BUSY_UNITS], double share[KM_GPU_PART
                                    {KM_BUSY_LOAD_STORE, KM_PART_OTHER_PIPES},
                                    {KM_BUSY_L1, KM_PART_L1},
                                    {KM_BUSY_L2, KM_PART_L2}};
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    for (size_t i = 0; i < KM_COUNT(parts); i++)
         share[parts[i][1]] = fmax(share[parts[i][1]], busy[parts[i][0]]);
     /* The memory figure is the highest of the three levels'. */
     if (busy[KM_BUSY_MEMORY] > fmax(busy[KM_BUSY_DRAM], busy[KM_BUSY_L2]) + 0.02)
@@ -138,8 +139,8 @@ static bool changes_block(const struct km_launch *launch, const struct km_target
 static struct km_launch changed_launch(struct km_launch launch, const struct km_target *target)
 {
     if (changes_block(&launch, target)) {
-        const double threads = km_volume(launch.grid) * km_volume(launch.block);
-        const double blocks = km_or_zero(ceil(threads / km_volume(target->block)));
+        const double blocks =
+            km_or_zero(ceil(km_launch_threads(&launch) / km_volume(target->block)));
         memcpy(launch.grid, (int[]){(int)fmin(blocks, INT_MAX), 1, 1}, sizeof launch.grid);
         memcpy(launch.block, target->block, sizeof launch.block);
     }

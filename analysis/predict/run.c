@@ -7,6 +7,7 @@
 #include "model/device.h"
 #include "model/operators/work.h"
 #include "model/unknown.h"
+#include "support/sort.h"
 
 /* What is the same for every target. */
 struct inputs {
@@ -20,15 +21,11 @@ struct inputs {
 static void set_launch(const struct km_query *query, int number, struct km_target *target)
 {
     const struct km_override *set = query->launch;
-    struct km_sweep sweeps[KM_SWEPT_AXES];
     int values[KM_SWEPT_AXES];
-    km_query_sweeps(query, sweeps);
-    for (int axis = KM_SWEPT_AXES; axis-- > 0; number /= km_sweep_steps(&sweeps[axis]))
-        values[axis] =
-            sweeps[axis].first + number % km_sweep_steps(&sweeps[axis]) * sweeps[axis].step;
+    km_query_values(query, number, values);
     const int flat[] = {values[KM_SWEPT_BLOCK], 1, 1};
     if (set[KM_SET_BLOCK].given)
-        memcpy(target->block, sweeps[KM_SWEPT_BLOCK].step ? flat : set[KM_SET_BLOCK].dimensions,
+        memcpy(target->block, set[KM_SET_BLOCK].values.step ? flat : set[KM_SET_BLOCK].dimensions,
                sizeof flat);
     target->registers = set[KM_SET_REGISTERS].given ? values[KM_SWEPT_REGISTERS] : 0;
     target->has_shared = set[KM_SET_SHARED].given;
@@ -217,7 +214,7 @@ static int fastest_first(const void *a, const void *b)
         return ours->covered < theirs->covered ? 1 : -1;
     if (gain != other)
         return gain < other ? 1 : -1;
-    return (ours->target > theirs->target) - (ours->target < theirs->target);
+    return KM_ORDER(ours->target, theirs->target);
 }
 
 bool km_predict_run(const struct km_view *view, const struct km_target *targets, size_t count,

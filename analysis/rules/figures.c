@@ -68,7 +68,6 @@ static void fill(const struct km_result *kernel, const struct km_roofline *roofl
 
 void km_own_figures(const struct km_result *kernel, struct km_own_figure figures[KM_OWN_FIGURES])
 {
-    static const struct km_code no_code = {.stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
     static const struct km_device no_gpu;
     static const struct km_kernel no_facts;
     static const struct km_result nothing = {.facts = &no_facts, .gpu = &no_gpu};
@@ -78,5 +77,5 @@ void km_own_figures(const struct km_result *kernel, struct km_own_figure figures
                                         .utilisation = {NAN}};
     kernel = kernel ? kernel : &nothing;
     fill(kernel, kernel->roofline ? kernel->roofline : &not_run,
-         kernel->facts->code ? kernel->facts->code : &no_code, figures);
+         kernel->facts->code ? kernel->facts->code : &km_unknown_code, figures);
 }

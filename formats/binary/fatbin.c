@@ -31,7 +31,7 @@ enum {
     FLAG_SUFFIX_F = 0x200000
 };
 
-enum { NEWEST_ARCHITECTURE = 999, MOST_IMAGES = 1 << 20 };
+enum { MOST_IMAGES = 1 << 20 };
 
 static bool read_at(const struct km_binary *binary, void *bytes, size_t size, uint64_t at)
 {
@@ -61,7 +61,7 @@ static void add_image(struct km_binary *binary, const struct entry *entry, uint6
     struct km_code_image image = image_of(entry, start);
     image.entry = start - entry->header_size;
     image.fatbin = binary->fatbin_count;
-    if (!entry->architecture || entry->architecture > NEWEST_ARCHITECTURE ||
+    if (!entry->architecture || entry->architecture >= KM_ARCHITECTURES ||
         image.extent.size > entry->padded_size || binary->image_count == MOST_IMAGES)
         binary->fault = KM_BINARY_DAMAGED;
     else

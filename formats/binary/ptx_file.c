@@ -11,7 +11,7 @@
 #include "model/profile/ptx.h"
 #include "support/text.h"
 
-enum { LARGEST_FILE = 1 << 30, NEWEST_ARCHITECTURE = 999 };
+enum { LARGEST_FILE = 1 << 30 };
 
 void km_find_ptx_beside(const char *cubin_path, struct km_profile *profile, size_t first)
 {
@@ -37,7 +37,7 @@ static bool read_target(const char *text, struct km_ptx *ptx)
         const char *name = at + strlen(".target") + strspn(at + strlen(".target"), " \t");
         char *end;
         const long number = km_text_starts(name, "sm_") ? strtol(name + 3, &end, 10) : 0;
-        if (number > 0 && number <= NEWEST_ARCHITECTURE) {
+        if (number > 0 && number < KM_ARCHITECTURES) {
             *ptx = (struct km_ptx){(int)number, *end == 'a' || *end == 'f' ? *end : '\0'};
             return true;
         }

@@ -6,6 +6,7 @@
 
 #include "formats/binary/cubin.h"
 #include "formats/binary/sass.h"
+#include "support/sort.h"
 #include "support/text.h"
 
 enum { FORMAT_PAYLOAD = 4, INFO_ANNOTATIONS = 0x55, ANNOTATION_SPILL = 1 };
@@ -148,7 +149,7 @@ static int by_anchor(const void *a, const void *b)
 {
     const size_t ours = *(const size_t *)a;
     const size_t theirs = *(const size_t *)b;
-    return (ours > theirs) - (ours < theirs);
+    return KM_ORDER(ours, theirs);
 }
 
 static int by_anchor_and_start(const void *a, const void *b)
@@ -156,7 +157,7 @@ static int by_anchor_and_start(const void *a, const void *b)
     const struct km_line_stretch *ours = a;
     const struct km_line_stretch *theirs = b;
     const int order = by_anchor(a, b);
-    return order ? order : (ours->start > theirs->start) - (ours->start < theirs->start);
+    return order ? order : KM_ORDER(ours->start, theirs->start);
 }
 
 static size_t read_targets(const struct km_routines *routines, const struct sections *sections,

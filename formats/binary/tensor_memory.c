@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "model/profile/kernel.h"
+#include "model/profile/listing.h"
 
-enum { INSTRUCTION_BYTES = 16, COLUMNS_PER_UNIT = 32, ALL_COLUMNS = 512, FURTHEST_MOVE = 64 };
+enum { COLUMNS_PER_UNIT = 32, ALL_COLUMNS = 512, FURTHEST_MOVE = 64 };
 enum { OPCODE_MASK = 0xfff, IS_UNIFORM = 0x80, MOVE_CONSTANT = 0x882, ALLOCATE = 0x5e3 };
 
 struct instruction {
@@ -27,7 +28,7 @@ static int columns_of(size_t allocations, long largest)
 static struct instruction instruction_at(const unsigned char *code, size_t number)
 {
     struct instruction instruction;
-    memcpy(&instruction, code + number * INSTRUCTION_BYTES, sizeof instruction);
+    memcpy(&instruction, code + number * KM_INSTRUCTION_BYTES, sizeof instruction);
     instruction.opcode &= OPCODE_MASK;
     return instruction;
 }
@@ -49,7 +50,7 @@ int km_sass_tmem_columns(const unsigned char *code, size_t size)
 {
     size_t tries = 0;
     long largest = 0;
-    for (size_t i = 0; i < size / INSTRUCTION_BYTES; i++) {
+    for (size_t i = 0; i < size / KM_INSTRUCTION_BYTES; i++) {
         if (instruction_at(code, i).opcode != ALLOCATE)
             continue;
         const long columns = COLUMNS_PER_UNIT * units_asked(code, i);

@@ -2,6 +2,7 @@
 #include "formats/format.h"
 #include "formats/json_node.h"
 #include "model/device.h"
+#include "model/unknown.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -11,7 +12,7 @@ enum { LARGEST_FILE = 1 << 20 };
 static struct km_shown text_of(const struct km_node *value)
 {
     struct km_shown shown = {""};
-    if (!isnan(km_node_number(value)))
+    if (km_known(km_node_number(value)))
         return km_show_exact(km_node_number(value));
     if (km_node_text(value))
         km_text_copy(shown.text, sizeof shown.text, km_node_text(value));
@@ -43,7 +44,7 @@ static bool add_launch(const struct km_node *root, struct km_profile *profile,
     }
     const struct km_node *capability = km_node_member(root, "compute_capability");
     const struct km_device gpu = {
-        .compute_capability = !isnan(km_node_number(capability))
+        .compute_capability = km_known(km_node_number(capability))
                                   ? (int)round(10 * fmin(fabs(km_node_number(capability)), 99))
                                   : km_capability_parse(text_of(capability).text)};
     if (!gpu.compute_capability)

@@ -7,6 +7,7 @@
 #include "formats/binary/sass.h"
 #include "formats/ncu/metric.h"
 #include "model/metrics/tallies.h"
+#include "support/sort.h"
 
 /* Without its code, a function is taken to end here at the latest. */
 enum { LONGEST_FUNCTION = 1 << 22 };
@@ -78,7 +79,7 @@ static int by_start(const void *a, const void *b)
 {
     const struct km_span *ours = a;
     const struct km_span *theirs = b;
-    return (ours->start > theirs->start) - (ours->start < theirs->start);
+    return KM_ORDER(ours->start, theirs->start);
 }
 
 static void add_span(struct km_listings *listings, uint64_t start)

@@ -11,6 +11,8 @@
 #include "model/metrics/launch.h"
 #include "model/metrics/registry.h"
 #include "model/metrics/tallies.h"
+#include "model/unknown.h"
+#include "support/memory.h"
 
 /* Field numbers, by message. */
 enum {
@@ -206,7 +208,7 @@ static void read_dimensions(struct pb_message message, int dimensions[3])
 {
     for (uint32_t axis = 0; axis < 3; axis++)
         dimensions[axis] = (int)(pb_find(message, axis + 1).value & INT32_MAX);
-    if (isnan(km_volume(dimensions)))
+    if (!km_known(km_volume(dimensions)))
         memset(dimensions, 0, 3 * sizeof *dimensions);
 }
 
@@ -224,7 +226,7 @@ static const char *read_ranges(struct reader *reader, struct pb_message nvtx, ui
 {
     char *text = NULL;
     size_t size;
-    FILE *path = open_memstream(&text, &size);
+    FILE *path = km_checked(open_memstream(&text, &size));
     struct pb_field field;
     for (struct pb_message rest = nvtx; pb_next(&rest, &field);)
         if (field.number == NVTX_OPEN_RANGES)
@@ -284,7 +286,8 @@ static bool read_launch(struct reader *reader, struct pb_message result)
     struct km_device gpu = {0};
     const struct km_sample sample = {reader->metrics, reader->metric_count, NAN, false};
     km_sample_describe(&sample, &record.launch, &gpu);
-    const bool failed = record.launch.registers == KM_UNKNOWN && isnan(km_sample_seconds(&sample));
+    const bool failed =
+        record.launch.registers == KM_UNKNOWN && !km_known(km_sample_seconds(&sample));
     const bool inherits = !gpu.compute_capability && reader->launches;
     record.device = inherits ? reader->device : km_profile_add_gpu(reader->profile, &gpu);
     record.process = reader->process;

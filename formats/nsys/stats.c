@@ -8,6 +8,7 @@
 #include "formats/format.h"
 #include "formats/nsys/table.h"
 #include "model/timeline/recording.h"
+#include "model/unknown.h"
 #include "support/text.h"
 
 enum { MOST_SUMMARIES = 1 << 20, MOST_GPUS = 1024 };
@@ -95,8 +96,8 @@ static void add_transfer(struct reader *reader, enum kind kind, const char *name
 /* Times and sizes are two tables, and may be two files. One fills in what the other lacks. */
 static void merge(struct km_transfers *sum, struct km_transfers more)
 {
-    if (sum->count == more.count && isnan(sum->bytes) != isnan(more.bytes) &&
-        isnan(sum->seconds) != isnan(more.seconds))
+    if (sum->count == more.count && km_known(sum->bytes) != km_known(more.bytes) &&
+        km_known(sum->seconds) != km_known(more.seconds))
         *sum = (struct km_transfers){more.count, fmax(sum->bytes, more.bytes),
                                      fmax(sum->seconds, more.seconds)};
     else if (more.count)

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "model/device.h"
+#include "model/unknown.h"
 
 /* The ints of a launch and of compiled code. Each table ends with a NULL name. */
 struct int_field {
@@ -119,7 +120,8 @@ static void read_fields(struct km_occ_reader *reader, const struct km_node *obje
 static void read_dimensions(struct km_occ_reader *reader, const struct km_node *object,
                             const char *key, int dimensions[3])
 {
-    if (km_occ_ints(reader, object, key, dimensions, 3, INT_MAX) && isnan(km_volume(dimensions)))
+    if (km_occ_ints(reader, object, key, dimensions, 3, INT_MAX) &&
+        !km_known(km_volume(dimensions)))
         km_occ_reject(reader, key, "three numbers above 0");
 }
 

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "formats/occ/device.h"
+#include "model/unknown.h"
 #include "support/text.h"
 
 enum { MOST_LISTED = 256 };
@@ -62,7 +63,7 @@ static void read_override(struct km_occ_reader *reader, const struct km_node *qu
     const bool shaped =
         part == KM_SET_GRID || part == KM_SET_CLUSTER || (part == KM_SET_BLOCK && !sweep[2]);
     if (object && (sweep[0] < parts[part].least || (sweep[2] && sweep[1] < sweep[0]) ||
-                   (shaped && isnan(km_volume(set->dimensions)))))
+                   (shaped && !km_known(km_volume(set->dimensions)))))
         km_occ_reject(reader, parts[part].key, "a value or a sweep in its range");
 }
 

@@ -1,5 +1,7 @@
 #include "formats/occ/reader.h"
 
+#include "model/unknown.h"
+
 void km_occ_reject(struct km_occ_reader *reader, const char *key, const char *wanted)
 {
     if (!reader->failed)
@@ -55,7 +57,7 @@ int km_occ_whole(struct km_occ_reader *reader, const struct km_node *object, con
                  int most, int absent)
 {
     const double value = km_occ_number(reader, object, key);
-    return isnan(value) ? absent : (int)km_occ_whole_up_to(reader, key, value, most);
+    return !km_known(value) ? absent : (int)km_occ_whole_up_to(reader, key, value, most);
 }
 
 size_t km_occ_count(struct km_occ_reader *reader, const struct km_node *object, const char *key)

@@ -90,7 +90,7 @@ static int by_operator(const void *left, const void *right)
 {
     const uint32_t a = ((const struct km_link *)left)->call->op;
     const uint32_t b = ((const struct km_link *)right)->call->op;
-    return (a > b) - (a < b);
+    return KM_ORDER(a, b);
 }
 
 void km_link_operators(const struct km_linking *from, struct km_link *links, size_t count)

@@ -10,6 +10,7 @@
 #include "formats/trace/database.h"
 #include "formats/trace/ranges.h"
 #include "model/timeline/recording.h"
+#include "model/unknown.h"
 #include "support/text.h"
 
 enum { MOST_GPUS = 1024 };
@@ -253,7 +254,7 @@ static void read_dimensions(const struct reader *reader, int column, int dimensi
 {
     for (int axis = 0; axis < 3; axis++)
         dimensions[axis] = whole(reader, column + axis, 0);
-    if (isnan(km_volume(dimensions)))
+    if (!km_known(km_volume(dimensions)))
         memset(dimensions, 0, 3 * sizeof *dimensions);
 }
 

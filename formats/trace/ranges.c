@@ -5,14 +5,12 @@
 
 #include "support/sort.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int by_correlation(const void *left, const void *right)
 {
     const struct km_call *a = left;
     const struct km_call *b = right;
-    return a->process != b->process ? COMPARE(a->process, b->process)
-                                    : COMPARE(a->correlation, b->correlation);
+    return a->process != b->process ? KM_ORDER(a->process, b->process)
+                                    : KM_ORDER(a->correlation, b->correlation);
 }
 
 /* The ranges and operators that are open as time moves on. */

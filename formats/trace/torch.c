@@ -9,6 +9,7 @@
 #include "formats/trace/chrome.h"
 #include "formats/trace/links.h"
 #include "model/timeline/recording.h"
+#include "model/unknown.h"
 #include "support/text.h"
 
 enum { MOST_GPUS = 256, LONGEST_ARGUMENTS = 1 << 16 };
@@ -71,7 +72,7 @@ static void read_dimensions(const char *list, int dimensions[3])
         list = end + strcspn(end, ";");
         list += *list == ';';
     }
-    if (isnan(km_volume(dimensions)))
+    if (!km_known(km_volume(dimensions)))
         memset(dimensions, 0, 3 * sizeof *dimensions);
 }
 

@@ -152,8 +152,8 @@ static void count_flops(const struct km_readings *readings, const struct km_laun
     work->flops[KM_FP32] = flops_of(readings, KM_Q_FADD, 1);
     work->flops[KM_FP32].value += km_or_zero(packed.value);
     const bool all_tensor_work = km_count_tensor_work(readings, device, work);
-    work->flops[KM_FP16] = fp16_flops(readings, km_volume(launch->grid) * km_volume(launch->block),
-                                      device, km_or_zero(km_add_flops(work).value));
+    work->flops[KM_FP16] = fp16_flops(readings, km_launch_threads(launch), device,
+                                      km_or_zero(km_add_flops(work).value));
     work->all_flops = km_widen(km_add_flops(work), all_tensor_work ? KM_EXACT : KM_AT_LEAST);
 
     double *peak = work->peak_per_cycle.flops;

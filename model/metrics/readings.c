@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "support/memory.h"
+
 enum { MOST_TERMS = 3 };
 
 /* A quantity that follows from others: scale x (sum - less) / over. */
@@ -82,7 +84,7 @@ static double by_rows(const struct km_readings *readings, int quantity)
         KM_FORM_PLAIN, KM_FORM_ACTIVE_SHARE,     KM_FORM_MEAN};
     const unsigned forms = readings->forms[quantity];
     double value = NAN;
-    for (size_t i = 0; forms && i < sizeof best_first / sizeof *best_first && !km_known(value); i++)
+    for (size_t i = 0; forms && i < KM_COUNT(best_first) && !km_known(value); i++)
         if (forms >> best_first[i] & 1)
             value = by_form(readings, quantity, best_first[i]);
     return value;

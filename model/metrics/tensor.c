@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/unknown.h"
 #include "support/text.h"
 
 enum { NO_ROOF = -1, MOST_COUNTERS = 128 }; /* INT1 and INT4 have no roof */
@@ -44,7 +45,7 @@ struct tally {
 
 static void add(struct tally *tally, int precision, double flops, bool sparse)
 {
-    if (precision == NO_ROOF || isnan(flops)) {
+    if (precision == NO_ROOF || !km_known(flops)) {
         tally->complete &= flops == 0;
         return;
     }

@@ -2,6 +2,8 @@
 #include <kmodel.h>
 #include <math.h>
 
+#include "model/unknown.h"
+
 /* The largest `*setting`, a field of `block`, at which that resource allows `blocks`; else -1. */
 static int most(const struct km_limits *sm, const struct km_block *block, int *setting, int highest,
                 enum km_resource resource, int blocks)
@@ -68,7 +70,7 @@ double km_expected_occupancy(const struct km_device *device, const struct km_occ
                              double grid_blocks)
 {
     const double b = occupancy->blocks_per_sm;
-    if (!device->sm_count || isnan(grid_blocks) || b <= 0)
+    if (!device->sm_count || !km_known(grid_blocks) || b <= 0)
         return NAN;
     const double n = fmax(1, grid_blocks / device->sm_count);
     const double waves = floor(n / b);

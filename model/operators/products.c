@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/unknown.h"
+
 static double element_bytes(const struct km_argument *argument)
 {
     return argument->type ? argument->type->bytes : NAN;
@@ -148,7 +150,7 @@ struct km_call_work km_convolution(const struct km_operands *operands)
     const double channels =
         transposed ? km_axis(w, 1) * km_operand_value(operands, 'G', 0, 1) : km_axis(w, 0);
     double outputs = channels * convolved_elements(operands, transposed);
-    if (isnan(outputs) && operands->output_elements)
+    if (!km_known(outputs) && operands->output_elements)
         outputs = *operands->output_elements;
     const double flops = flops_per_product(x->type) * (transposed ? x->tensor.elements : outputs) *
                          w->tensor.elements / km_axis(w, 0);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/unknown.h"
 #include "support/text.h"
 
 static struct km_call_work over(const struct km_operands *operands,
@@ -89,7 +90,7 @@ static struct km_call_work resized(const struct km_operands *operands, double ou
     const double written = x->type ? fmax(outputs, 0) * (x->type->bytes + extra) : NAN;
     struct km_call_work work =
         over(operands, x->type, fmax(x->tensor.elements, outputs), km_argument_bytes(x) + written);
-    work.bytes_side = isnan(outputs) ? KM_AT_LEAST : KM_EXACT;
+    work.bytes_side = !km_known(outputs) ? KM_AT_LEAST : KM_EXACT;
     return work;
 }
 
@@ -127,7 +128,7 @@ struct km_call_work km_picking(const struct km_operands *operands)
     /* An axis that was not recorded is taken to be the longest, which moves the least. */
     const double axis = km_operand_value(operands, 'd', 0, NAN);
     double length = fabs(axis) < KM_MOST_AXES ? km_axis(x, (int)axis) : 1;
-    for (int i = 0; isnan(axis) && i < x->tensor.axes; i++)
+    for (int i = 0; !km_known(axis) && i < x->tensor.axes; i++)
         length = fmax(length, km_axis(x, i));
     const double picked = indices->tensor.elements * (slices ? x->tensor.elements / length : 1);
     const double moved = x->type ? (picked + fmin(picked, x->tensor.stored)) * x->type->bytes : NAN;
@@ -143,7 +144,7 @@ static double loop_elements(const struct km_operands *operands)
     if (last->value_count != 1)
         return NAN;
     const double both = before->value_count == 1 ? before->values[0] * last->values[0] : NAN;
-    bool two = !isnan(both) && !km_text_starts(operands->name, "triton_poi");
+    bool two = km_known(both) && !km_text_starts(operands->name, "triton_poi");
     for (size_t i = 0; i < list->count; i++)
         two |= list->items[i].tensor.elements == both;
     return two ? both : last->values[0];
@@ -155,13 +156,11 @@ struct km_call_work km_compiled(const struct km_operands *operands)
     static const char *const picks[] = {"embedding", "index",  "gather", "scatter",
                                         "nll_loss",  "select", "slice",  "_cat"};
     enum { MOST_READS = 16 }; /* of one tensor, for each element of the loop */
-    bool picking = false;
-    for (size_t i = 0; i < KM_COUNT(picks); i++)
-        picking |= strstr(operands->name, picks[i]) != NULL;
+    const bool picking = km_text_holds_any(operands->name, picks, KM_COUNT(picks));
     const bool looped = !km_text_starts(operands->name, "triton_tem") &&
                         !km_text_starts(operands->name, "triton_for");
     const double loop = looped ? loop_elements(operands) : NAN;
-    struct km_call_work work = {NAN, picking && isnan(loop) ? NAN : 0};
+    struct km_call_work work = {NAN, picking && !km_known(loop) ? NAN : 0};
     for (size_t i = 0; i < operands->arguments.count; i++) {
         const struct km_argument *argument = &operands->arguments.items[i];
         const bool partly = argument->tensor.stored > (picking ? 1 : MOST_READS) * loop;

@@ -193,9 +193,8 @@ const struct km_operator_row *km_operator_row(const char *name, size_t arguments
     static const struct km_operator_row compiled = {KM_OP_COMPILED, km_compiled, "", 0, ""};
     static const char *const generated[] = {"triton_poi_", "triton_red_", "triton_per_",
                                             "triton_tem_", "triton_for_", "triton_spl_"};
-    for (size_t i = 0; i < KM_COUNT(generated); i++)
-        if (km_text_starts(name, generated[i]))
-            return &compiled;
+    if (km_text_starts_any(name, generated, KM_COUNT(generated)))
+        return &compiled;
     if (!strstr(name, "::"))
         return NULL;
     name += km_text_starts(name, "aten::") ? strlen("aten::") : 0;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/text.h"
+
 enum { MOST_ARGUMENTS = 256, MOST_SHOWN = 16 };
 
 static const struct km_element_type types[] = {
@@ -46,12 +48,12 @@ static const struct km_element_type types[] = {
 static const struct km_element_type *type_at(const char *text, const char *ends)
 {
     /* Microsoft's compiler puts this before a name, and newer versions moved some types. */
-    text += strncmp(text, "struct ", 7) == 0 ? 7 : 0;
-    const bool moved = strncmp(text, "torch::headeronly::", 19) == 0;
+    text += km_text_starts(text, "struct ") ? 7 : 0;
+    const bool moved = km_text_starts(text, "torch::headeronly::");
     for (size_t i = 0; i < KM_COUNT(types); i++) {
         const char *name = types[i].name + (moved && *types[i].name == 'c' ? 5 : 0);
         const char *rest = text + (moved ? 19 : 0);
-        if (strncmp(rest, name, strlen(name)) == 0 && strchr(ends, rest[strlen(name)]))
+        if (km_text_starts(rest, name) && strchr(ends, rest[strlen(name)]))
             return &types[i];
     }
     return NULL;
@@ -112,7 +114,7 @@ static struct km_tensor read_tensor(const char **dims, const char **strides)
 static struct km_tensor read_list(const char *dims, const char *strides)
 {
     struct km_tensor all = {.elements = NAN, .stored = NAN};
-    if (strncmp(dims, "[[", 2) != 0)
+    if (!km_text_starts(dims, "[["))
         return all;
     dims++;
     strides += *strides == '[';
@@ -135,7 +137,7 @@ static const char *after(const char *item)
 
 static void read_argument(struct km_arguments at, const char *kernel, struct km_argument *argument)
 {
-    argument->is_list = strncmp(at.types, "TensorList", 10) == 0 || strncmp(at.dims, "[[", 2) == 0;
+    argument->is_list = km_text_starts(at.types, "TensorList") || km_text_starts(at.dims, "[[");
     argument->type = argument->is_list ? NULL : type_at(at.types, ";");
     if (argument->is_list)
         argument->tensor = read_list(at.dims, at.strides);

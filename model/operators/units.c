@@ -3,15 +3,11 @@
 #include <string.h>
 
 #include "support/memory.h"
+#include "support/text.h"
 
-#define MENTIONS(name, ...) mentions(name, (const char *const[]){__VA_ARGS__, NULL})
-
-static bool mentions(const char *name, const char *const *marks)
-{
-    while (*marks && !strstr(name, *marks))
-        marks++;
-    return *marks != NULL;
-}
+#define MARKS(...) ((const char *const[]){__VA_ARGS__})
+#define MENTIONS(name, ...)                                                                        \
+    km_text_holds_any(name, MARKS(__VA_ARGS__), KM_COUNT(MARKS(__VA_ARGS__)))
 
 enum km_multiplier km_kernel_multiplier(const char *name)
 {

@@ -139,9 +139,8 @@ static bool communicates(const struct km_profile *profile, const struct km_opera
 {
     static const char *const families[] = {"record_param_comms", "c10d::", "_c10d_functional::",
                                            "symm_mem::",         "nccl:",  "_C_custom_ar::"};
-    for (size_t i = 0; i < KM_COUNT(families); i++)
-        if (km_text_starts(op->calls.name, families[i]))
-            return true;
+    if (km_text_starts_any(op->calls.name, families, KM_COUNT(families)))
+        return true;
     return main_kernel != KM_NOT_FOUND &&
            km_kernel_activity(profile->kernels[main_kernel].name) == KM_COMMUNICATION;
 }

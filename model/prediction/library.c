@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "support/memory.h"
+#include "support/text.h"
 
 /* The marks of cuBLAS, cuDNN, CUTLASS and FlashAttention. A user's own "sgemm" has none of them. */
 static const char *const products[] = {"maxwell_s",
@@ -67,17 +68,9 @@ static const struct {
 static const char *const streams[] = {"vectorized_elementwise_kernel", "triton_poi_",
                                       "multi_tensor_apply_kernel"};
 
-static bool holds_any(const char *name, const char *const *marks, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strstr(name, marks[i]))
-            return true;
-    return false;
-}
-
 bool km_is_library_product(const char *name, enum km_precision *precision)
 {
-    const bool found = holds_any(name, products, KM_COUNT(products));
+    const bool found = km_text_holds_any(name, products, KM_COUNT(products));
     size_t type = 0;
     while (found && type < KM_COUNT(types) && !strcasestr(name, types[type].mark))
         type++;
@@ -87,5 +80,5 @@ bool km_is_library_product(const char *name, enum km_precision *precision)
 
 bool km_is_library_stream(const char *name)
 {
-    return holds_any(name, streams, KM_COUNT(streams));
+    return km_text_holds_any(name, streams, KM_COUNT(streams));
 }

@@ -2,6 +2,7 @@
 
 #include "model/device.h"
 #include "model/unknown.h"
+#include "support/memory.h"
 
 /* In-band ECC adds a byte to every eight. */
 #define ECC_TRAFFIC 1.125
@@ -63,7 +64,7 @@ double km_flops_per_cycle(const struct km_device *device, enum km_precision prec
                                                      {KM_TENSOR_FP16_ACC16, KM_TENSOR_FP16},
                                                      {KM_TENSOR_FP16, KM_FP16},
                                                      {KM_FP16, KM_FP32}};
-    for (size_t i = 0; i < sizeof stand_ins / sizeof *stand_ins; i++)
+    for (size_t i = 0; i < KM_COUNT(stand_ins); i++)
         if (precision == stand_ins[i][0] && device->flops_per_cycle[precision] == 0)
             precision = stand_ins[i][1];
     return device->flops_per_cycle[precision];

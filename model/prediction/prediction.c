@@ -7,6 +7,7 @@
 #include "model/prediction/product.h"
 #include "model/roofline/roofline.h"
 #include "model/unknown.h"
+#include "support/memory.h"
 
 /* However short a launch, this much of it is work and not the floor. */
 #define LEAST_BODY 0.05
@@ -160,7 +161,7 @@ static double doubt_of(const struct km_forecast *forecast, const struct ratios *
                              sqrt(ratios->rate * ratios->fp64)};
     double least = INFINITY;
     double most = 0;
-    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
+    for (size_t i = 0; i < KM_COUNT(causes); i++) {
         least = fmin(least, causes[i]);
         most = fmax(most, causes[i]);
     }
@@ -175,7 +176,8 @@ static void find_interval(const struct km_demand *demand, const struct km_site *
     const double explained = 1 - fourth(forecast->from.wait / body);
     double width = weights.always + weights.doubt * doubt_of(forecast, ratios, body);
     const int capabilities[] = {from->device->compute_capability, to->device->compute_capability};
-    const bool old = capabilities[0] < 80 || capabilities[1] < 80; /* Ampere redrew L1 and the pipes */
+    const bool old =
+        capabilities[0] < 80 || capabilities[1] < 80; /* Ampere redrew L1 and the pipes */
     const double off_dram = 1 - forecast->from.busy[KM_PART_DRAM] / body;
     if (capabilities[0] != capabilities[1])
         width += weights.architecture + (old ? weights.old_sm * off_dram : 0);

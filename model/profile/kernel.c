@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/unknown.h"
+
 const struct km_launch km_unknown_launch = {
     .registers = KM_UNKNOWN,
     .static_shared = KM_UNKNOWN,
@@ -11,10 +13,17 @@ const struct km_launch km_unknown_launch = {
     .shared_config = KM_UNKNOWN,
 };
 
+const struct km_code km_unknown_code = {.stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
+
 double km_volume(const int dimensions[3])
 {
     const double volume = (double)dimensions[0] * dimensions[1] * dimensions[2];
     return volume > 0 ? volume : NAN;
+}
+
+double km_launch_threads(const struct km_launch *launch)
+{
+    return km_volume(launch->grid) * km_volume(launch->block);
 }
 
 double km_sample_value(const struct km_sample *sample, const char *name)
@@ -61,7 +70,7 @@ bool km_launch_block(const struct km_launch *launch, const struct km_limits *sm,
                      struct km_block *block)
 {
     const double threads = km_volume(launch->block);
-    if (isnan(threads) || launch->registers < 0 || isnan(km_launch_shared(launch)))
+    if (!km_known(threads) || launch->registers < 0 || !km_known(km_launch_shared(launch)))
         return false;
     *block = (struct km_block){
         .threads = bounded(threads, 1 << 20),

@@ -34,6 +34,9 @@ extern const struct km_launch km_unknown_launch;
 /* The product of three dimensions, or NaN if they are unknown. */
 double km_volume(const int dimensions[3]);
 
+/* Of the whole grid, or NaN. */
+double km_launch_threads(const struct km_launch *launch);
+
 enum { KM_ARCHITECTURES = 1000 }; /* every architecture is below this */
 
 /* What a compiler or a binary says of a kernel, for one architecture. */
@@ -55,11 +58,13 @@ struct km_code {
     const struct km_listing *listing; /* NULL unless the profile's depth asks for it */
 };
 
+extern const struct km_code km_unknown_code;
+
 struct km_metric_name {
     const char *text; /* NVIDIA's name; an instance is "name[INSTANCE]" */
     size_t length;
     size_t number; /* among the profile's metric names */
-    int source;    /* its row in the table of metrics.c, or KM_UNKNOWN */
+    int source;    /* its row and form in the registry, or KM_UNKNOWN */
     bool wanted;   /* the model reads it or its instances; only a typical launch needs the others */
     bool modelled; /* the model reads it, so it is kept for every counted launch */
 };

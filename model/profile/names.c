@@ -8,6 +8,16 @@
 /* Template arguments are added while the name stays within this. */
 enum { COMFORTABLE_BYTES = 56 };
 
+bool km_substring_equal(struct km_substring a, struct km_substring b)
+{
+    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
+
+bool km_substring_is(struct km_substring part, const char *text)
+{
+    return km_substring_equal(part, (struct km_substring){text, strlen(text)});
+}
+
 /* Past the bracket that `at` opens. */
 static const char *skip_brackets(const char *at, const char *end)
 {
@@ -57,9 +67,7 @@ struct km_substring km_base_name(const char *name)
 
 bool km_same_base_name(const char *a, const char *b)
 {
-    const struct km_substring ours = km_base_name(a);
-    const struct km_substring theirs = km_base_name(b);
-    return ours.length == theirs.length && memcmp(ours.text, theirs.text, ours.length) == 0;
+    return km_substring_equal(km_base_name(a), km_base_name(b));
 }
 
 void km_short_name(const char *name, char short_name[KM_SHORT_NAME_BYTES])

@@ -9,6 +9,9 @@ struct km_substring {
     size_t length;
 };
 
+bool km_substring_equal(struct km_substring a, struct km_substring b);
+bool km_substring_is(struct km_substring part, const char *text);
+
 /* The function's own name: "gemm" of "void ns::gemm<float, 128>(float const*)". */
 struct km_substring km_base_name(const char *name);
 

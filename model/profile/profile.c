@@ -6,6 +6,7 @@
 #include "model/device.h"
 #include "model/metrics/launch.h"
 #include "model/metrics/registry.h"
+#include "model/unknown.h"
 #include "support/demangle.h"
 #include "support/text.h"
 
@@ -304,7 +305,7 @@ struct km_kernel *km_profile_add_launch(struct km_profile *profile, const struct
     struct km_kernel *kernel = kernel_of(profile, record);
     struct km_sample sample = {(struct km_metric *)record->metrics, record->metric_count,
                                record->seconds, record->warm_up};
-    if (isnan(sample.seconds))
+    if (!km_known(sample.seconds))
         sample.seconds = km_sample_seconds(&sample);
     if (!(sample.seconds >= 0 && sample.seconds < 1e9))
         sample.seconds = NAN;
@@ -315,7 +316,7 @@ struct km_kernel *km_profile_add_launch(struct km_profile *profile, const struct
             km_summary_add(&kernel->summary, &record->summary);
     } else {
         kernel->launches++;
-        if (!isnan(sample.seconds)) /* to the picosecond, so that whole nanoseconds stay whole */
+        if (km_known(sample.seconds)) /* to the picosecond, so that whole nanoseconds stay whole */
             *KM_APPEND(kernel->durations_ns, kernel->duration_count) =
                 round(sample.seconds * 1e12) / 1e3;
     }
@@ -348,6 +349,14 @@ void km_profile_add_transfer(struct km_profile *profile, enum km_direction direc
     transfers->count++;
     transfers->bytes += bytes;
     transfers->seconds += seconds;
+}
+
+double km_profile_transfer_seconds(const struct km_profile *profile)
+{
+    double seconds = 0;
+    for (int direction = 0; direction < KM_DIRECTIONS; direction++)
+        seconds += km_or_zero(profile->transfers[direction].seconds);
+    return seconds;
 }
 
 const char *km_direction_name(enum km_direction direction)

@@ -172,4 +172,7 @@ void km_profile_add_function(struct km_profile *profile, const struct km_functio
 void km_profile_add_transfer(struct km_profile *profile, enum km_direction direction, double bytes,
                              double seconds);
 
+/* Of all directions together. */
+double km_profile_transfer_seconds(const struct km_profile *profile);
+
 const char *km_direction_name(enum km_direction direction);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "support/memory.h"
+#include "support/text.h"
 
 const char *km_activity_name(enum km_activity activity)
 {
@@ -19,8 +20,5 @@ enum km_activity km_kernel_activity(const char *name)
         "mscclKernel",      "nvshmemi_",        "deep_ep::",        "cross_device_reduce",
         "multimem_all_",    "shot_all_reduce",  "allreduce_fusion", "ShotAllReduceKernel",
         "userbuffers_fp16", "all_reduce_1shot", "all_reduce_2shot"};
-    for (size_t i = 0; i < KM_COUNT(marks); i++)
-        if (strstr(name, marks[i]))
-            return KM_COMMUNICATION;
-    return KM_KERNELS;
+    return km_text_holds_any(name, marks, KM_COUNT(marks)) ? KM_COMMUNICATION : KM_KERNELS;
 }

@@ -3,6 +3,7 @@
 #include "model/metrics/counters.h"
 #include "model/metrics/readings.h"
 #include "model/roofline/roofline.h"
+#include "support/memory.h"
 
 /* Of more counted launches than this, only these first ones are tried as the model for the rest. */
 enum { MOST_CANDIDATES = 64 };
@@ -13,7 +14,7 @@ static int worth(const struct km_sample *sample, const struct km_work *work, boo
     const bool knows[] = {km_known(work->seconds), km_known(work->all_flops.value),
                           km_known(work->bytes[KM_DRAM].value), resembles, !sample->warm_up};
     int worth = 0;
-    for (size_t i = 0; i < sizeof knows / sizeof *knows; i++)
+    for (size_t i = 0; i < KM_COUNT(knows); i++)
         worth = 2 * worth + knows[i];
     return worth;
 }

@@ -2,6 +2,7 @@
 #include "model/roofline/roofline.h"
 
 #include "model/device.h"
+#include "support/memory.h"
 
 /* DRAM cannot be driven much past this, so from here on it is the bound, whatever else is busy. */
 #define FULL_DRAM 0.8
@@ -51,7 +52,7 @@ static unsigned raise_doubtful_roofs(struct km_roofline *roofline)
          KM_TENSOR_FP8, KM_TENSOR_FP8_SCALED},
     };
     unsigned raised = 0;
-    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+    for (size_t i = 0; i < KM_COUNT(pairs); i++) {
         double *roof = &roofs->flops[pairs[i].counted_as];
         const double higher = roofs->flops[pairs[i].may_be];
         if (!pairs[i].doubt || !km_known(higher) || higher <= *roof)
@@ -157,7 +158,7 @@ static enum km_bound find_busiest(struct km_roofline *roofline, enum km_bound bo
     const double *busy = roofline->work.busy;
     struct km_figure highest = roofline->fraction_of_roof;
     double leader = highest.value;
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+    for (size_t i = 0; i < KM_COUNT(units); i++) {
         const double share = fmin(busy[units[i].unit], 1);
         if (!km_known(busy[units[i].unit]))
             continue;

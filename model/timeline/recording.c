@@ -118,7 +118,7 @@ static int earliest_first(const void *left, const void *right)
 {
     const int64_t a = ((const struct km_gpu_event *)left)->start;
     const int64_t b = ((const struct km_gpu_event *)right)->start;
-    return (a > b) - (a < b);
+    return KM_ORDER(a, b);
 }
 
 static void sum_up(const struct sweep *sweep, struct km_timeline *timeline)

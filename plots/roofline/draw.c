@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "model/unknown.h"
 #include "plots/font.h"
 #include "plots/roofline/points.h"
 #include "plots/roofline/roofs.h"
@@ -50,15 +51,15 @@ static struct km_box data_extent(const struct km_roof_plot *plot)
             take_in(&extent, plot->points[i].spots[j].values);
     for (size_t i = 0; i < plot->panel_count; i++)
         take_in_panel(&extent, &plot->panels[i]);
-    if (isnan(extent.left))
+    if (!km_known(extent.left))
         extent = (struct km_box){0.1, extent.top, 100, extent.bottom};
     for (size_t i = 0; i < plot->panel_count; i++) {
         const double slope = km_roofs_highest(&plot->panels[i], true, NULL);
         extent.bottom = fmin(extent.bottom, extent.left * slope);
-        if (isnan(km_roofs_highest(&plot->panels[i], false, NULL)))
+        if (!km_known(km_roofs_highest(&plot->panels[i], false, NULL)))
             extent.top = fmax(extent.top, extent.right * slope);
     }
-    if (isnan(extent.top))
+    if (!km_known(extent.top))
         extent = (struct km_box){extent.left, 1e13, extent.right, 1e10};
     return (struct km_box){log10(extent.left), log10(extent.top), log10(extent.right),
                            log10(extent.bottom)};
@@ -229,10 +230,9 @@ static void add_legend(struct km_sheet *sheet, struct km_roof_plot *plot)
         }
     add_roof_swatches(plot);
     const char *text =
-        km_sheet_text(sheet, "%zu more %s%s", crowd, plot->noun, crowd == 1 ? "" : "s");
+        km_sheet_text(sheet, "%zu more %s%s", crowd, plot->noun, km_plural((double)crowd));
     if (plot->whole)
-        text = km_sheet_text(sheet, "%s, %s of %s", text, km_show(share, KM_UNIT_PERCENT).text,
-                             plot->whole);
+        text = km_sheet_text(sheet, "%s, %s of %s", text, KM_PERCENT(share), plot->whole);
     if (crowd)
         km_legend_add(&plot->legend,
                       (struct km_swatch){text, KM_SWATCH_MARK, {KM_FAINT}, .minor = true});

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/unknown.h"
 #include "plots/font.h"
 #include "support/text.h"
 #include "support/units.h"
@@ -36,9 +37,9 @@ static double leading(const struct km_roof_panel *panel, bool slope, int family)
     for (const struct km_roof *roof = panel->roofs; roof < panel->roofs + panel->roof_count; roof++)
         if (roof->slope == slope && roof->main && roof->family == family) {
             highest = roof->leading ? fmax(highest, roof->value) : highest;
-            other = slope && !isnan(other) ? other : fmax(other, roof->value);
+            other = slope && km_known(other) ? other : fmax(other, roof->value);
         }
-    return isnan(highest) ? other : highest;
+    return km_either(highest, other);
 }
 
 /* Lines */
@@ -263,7 +264,7 @@ void km_roofs_label_ridges(struct km_placer *placer, const struct km_roof_panel 
     const struct km_panel *frame = &placer->sheet->panels[panel->index];
     const double slope = leading(panel, true, 0);
     const double ridge = km_panel_place(frame, leading(panel, false, 0) / slope, 1).x;
-    if (*regions && !isnan(ridge)) {
+    if (*regions && km_known(ridge)) {
         label_region(placer, regions[0],
                      km_panel_place(frame, frame->y.min * frame->y.unit / slope, 1).x, ridge);
         label_region(placer, regions[1], ridge, INFINITY);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "model/device.h"
+#include "model/unknown.h"
+#include "support/text.h"
 #include "views/chart/knob.h"
 #include "views/describe.h"
 
@@ -32,8 +34,8 @@ static void note_rest(struct km_sheet *sheet, const struct cast *cast, size_t co
                       const char *reason)
 {
     if (count)
-        km_layout_note(sheet, "Not drawn: %zu %s%s %s.", count, cast->noun, plural((double)count),
-                       reason);
+        km_layout_note(sheet, "Not drawn: %zu %s%s %s.", count, cast->noun,
+                       km_plural((double)count), reason);
 }
 
 /* A pale bar for what could be, under a dark one for what was. */
@@ -86,8 +88,8 @@ static void draw_times_on_gpu(struct km_sheet *sheet, const struct chart_choices
     rows[count].rest = true;
     bars.count += cast->count > count;
     if (count)
-        bars.details = km_sheet_text(sheet, "%s%s in kernels", whole ? "" : "at least ",
-                                     km_show(total, KM_UNIT_SECONDS).text);
+        bars.details =
+            km_sheet_text(sheet, "%s%s in kernels", whole ? "" : "at least ", KM_SECONDS(total));
     bars_in_time(sheet, &bars, "Total time", *rows->values);
     set_layers(&sheet->style, &bars, NULL, NULL);
     draw_bars(sheet, &bars, whole ? "Total time and its shares" : "Total time");
@@ -128,13 +130,13 @@ static void set_occupancy(struct km_sheet *sheet, struct km_bar *row,
     *row = (struct km_bar){row->name,
                            "cannot launch",
                            {theoretical, achieved > 1 ? 1 : achieved, kernel->expected_occupancy}};
-    if (theoretical != 0 && isnan(achieved))
-        row->text = km_sheet_text(sheet, "%s%s", cast_sign(kernel->theoretical),
-                                  km_show(theoretical, KM_UNIT_PERCENT).text);
+    if (theoretical != 0 && !km_known(achieved))
+        row->text =
+            km_sheet_text(sheet, "%s%s", cast_sign(kernel->theoretical), KM_PERCENT(theoretical));
     else if (theoretical != 0)
         row->text = km_sheet_text(sheet, "%.0f of %s%s", round(100 * achieved),
                                   cast_sign(kernel->theoretical),
-                                  km_show(round(100 * theoretical) / 100, KM_UNIT_PERCENT).text);
+                                  KM_PERCENT(round(100 * theoretical) / 100));
 }
 
 /* What the user gave a launch that they described, if it is the same in every row. */

@@ -7,6 +7,7 @@
 #include "analysis/results.h"
 #include "model/device.h"
 #include "plots/layout.h"
+#include "support/sort.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -20,7 +21,7 @@ static int largest_share_first(const void *a, const void *b)
 {
     const double more =
         ((const struct cast_member *)b)->share - ((const struct cast_member *)a)->share;
-    return more != 0 ? (more > 0) - (more < 0) : longest_first(a, b);
+    return more != 0 ? KM_ORDER(more, 0) : longest_first(a, b);
 }
 
 struct cast cast_of(struct km_sheet *sheet, const struct km_view *view, bool by_share)

@@ -6,6 +6,7 @@
 #include "plots/heat_map.h"
 #include "plots/place.h"
 #include "plots/steps.h"
+#include "support/text.h"
 #include "support/units.h"
 #include "views/chart/bars.h"
 #include "views/chart/knob.h"
@@ -128,11 +129,10 @@ static const char *verdict(struct km_sheet *sheet, const struct curves *curves, 
         km_occupancy_of(&curves->gpus[i]->limits, &curves->blocks[i]);
     struct document words = {0};
     const char *limiters = describe_limiters(&words, occupancy.limiters, true);
-    const char *text =
-        occupancy.blocks_per_sm
-            ? km_sheet_text(sheet, "%s%s occupancy, limited by %s", curves->signs[i],
-                            km_show(occupancy.theoretical, KM_UNIT_PERCENT).text, limiters)
-            : km_sheet_text(sheet, "cannot launch, for lack of %s", limiters);
+    const char *text = occupancy.blocks_per_sm
+                           ? km_sheet_text(sheet, "%s%s occupancy, limited by %s", curves->signs[i],
+                                           KM_PERCENT(occupancy.theoretical), limiters)
+                           : km_sheet_text(sheet, "cannot launch, for lack of %s", limiters);
     document_free(&words);
     return text;
 }
@@ -191,7 +191,7 @@ static void note_left_out(struct km_sheet *sheet, const struct curves *curves)
 {
     if (curves->left_out)
         km_layout_note(sheet, "Not drawn: %zu more GPU%s.", curves->left_out,
-                       plural((double)curves->left_out));
+                       km_plural((double)curves->left_out));
 }
 
 static void draw_curves(struct km_sheet *sheet, const struct chart_choices *choices,

@@ -74,12 +74,12 @@ static void add_launch_ceiling(struct scene *scene, const struct km_point *point
     const double flops = roofline->sm_share * roofline->roofs.flops[roofline->precision];
     if (!(roofline->sm_share < 1 && flops > 0))
         return;
-    *KM_APPEND(panel->guides, panel->guide_count) = (struct km_guide){
-        {km_or_zero(flops / roofline->roofs.bandwidth[KM_DRAM]), flops},
-        {INFINITY, flops},
-        {point->colour, 1.6, KM_DASH_DOT},
-        km_sheet_text(scene->sheet, "%s of SMs", km_show(roofline->sm_share, KM_UNIT_PERCENT).text),
-        1};
+    *KM_APPEND(panel->guides, panel->guide_count) =
+        (struct km_guide){{km_or_zero(flops / roofline->roofs.bandwidth[KM_DRAM]), flops},
+                          {INFINITY, flops},
+                          {point->colour, 1.6, KM_DASH_DOT},
+                          km_sheet_text(scene->sheet, "%s of SMs", KM_PERCENT(roofline->sm_share)),
+                          1};
     km_legend_add(
         &scene->plot.legend,
         (struct km_swatch){"ceiling of the launch", KM_SWATCH_LINE, {KM_MUTED, 1.6, KM_DASH_DOT}});

@@ -62,11 +62,10 @@ static void draw_targets(struct km_sheet *sheet, const struct chart_choices *cho
         const double times[] = {km_only_if(it->complete, it->seconds), it->low, it->high};
         rows[i] = bar_of(sheet, name_of(sheet, projections, i), it->covered, times);
     }
-    rows[count] = (struct km_bar){
-        "measured",
-        km_sheet_text(sheet, "%s", km_show(projections->measured, KM_UNIT_SECONDS).text),
-        {projections->measured},
-        .rest = true};
+    rows[count] = (struct km_bar){"measured",
+                                  km_sheet_text(sheet, "%s", KM_SECONDS(projections->measured)),
+                                  {projections->measured},
+                                  .rest = true};
     struct km_bars bars = {"Predicted time on each target", .bars = rows, .count = count + 1};
     draw_bars(sheet, &bars, "Time in kernels", "The predicted time of all kernels on each target.");
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/rename.h"
+#include "support/text.h"
 #include "views/chart/bars.h"
 #include "views/chart/flops.h"
 #include "views/chart/instructions.h"
@@ -85,10 +86,11 @@ static void note_cut(struct km_sheet *sheet, const struct cast *cast, size_t kep
     for (size_t i = kept; i < cast->count; i++)
         share += cast->members[i].share;
     if (cut && (cast->several_wholes || cast->analysis->profile->incomplete))
-        km_layout_note(sheet, "Left out: %zu shorter %s%s.", cut, cast->noun, plural((double)cut));
+        km_layout_note(sheet, "Left out: %zu shorter %s%s.", cut, cast->noun,
+                       km_plural((double)cut));
     else if (cut)
         km_layout_note(sheet, "Left out: %zu shorter %s%s, %s of the time.", cut, cast->noun,
-                       plural((double)cut), km_show(share, KM_UNIT_PERCENT).text);
+                       km_plural((double)cut), KM_PERCENT(share));
 }
 
 static void part_charts(struct km_sheet *sheet, bool another_follows)

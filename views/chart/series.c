@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/rename.h"
+#include "support/sort.h"
 
 static const struct km_result **add_member(struct km_sheet *sheet, struct cast *cast)
 {
@@ -66,7 +67,7 @@ static int as_read(const void *a, const void *b, void *profile)
 {
     const size_t ours = position(profile, (*(const struct km_result *const *)a)->facts);
     const size_t theirs = position(profile, (*(const struct km_result *const *)b)->facts);
-    return (ours > theirs) - (ours < theirs);
+    return KM_ORDER(ours, theirs);
 }
 
 static struct cast series_of_kernels(struct km_sheet *sheet, const struct km_view *view)

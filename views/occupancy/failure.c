@@ -1,6 +1,7 @@
 #include "views/occupancy/failure.h"
 
 #include "model/device.h"
+#include "support/text.h"
 #include "views/describe.h"
 
 struct failure {
@@ -118,7 +119,7 @@ static struct failure lacking_shared(struct document *d, const struct km_result 
     return (struct failure){
         is_triton(kernel) ? "out of resource: shared memory" : "invalid argument",
         document_text(d, "%d bytes of shared memory are %d byte%s more than a block can have",
-                      block->shared_bytes, excess, plural(excess)),
+                      block->shared_bytes, excess, km_plural(excess)),
         cure};
 }
 

@@ -106,7 +106,7 @@ static bool say_gate(struct document *document, const struct km_view *view,
         if (counts[gate]++ < MOST_EXPLAINED && gate == KM_GATE_BELOW && view->count > 1 &&
             view->count <= MOST_UNSUMMED)
             document_say(document, BLOCK_ASIDE, "%s has %s", subject_of(document, kernel),
-                         km_show(kernel->occupancy.theoretical, KM_UNIT_PERCENT).text);
+                         KM_PERCENT(kernel->occupancy.theoretical));
     }
     for (enum km_gate gate = KM_GATE_BELOW; gate < KM_GATES; gate++) {
         if (!counts[gate])

@@ -5,6 +5,7 @@
 #include "analysis/launches/order.h"
 #include "analysis/launches/traits.h"
 #include "model/device.h"
+#include "support/sort.h"
 #include "views/describe.h"
 
 static const struct column columns[] = {
@@ -21,8 +22,7 @@ static const struct column columns[] = {
 
 static int ascending(const void *a, const void *b)
 {
-    const double lead = ((const struct km_figure *)a)->value - ((const struct km_figure *)b)->value;
-    return (lead > 0) - (lead < 0);
+    return KM_ORDER(((const struct km_figure *)a)->value, ((const struct km_figure *)b)->value);
 }
 
 static void add_gpu(struct document *document, struct table *table, const struct km_view *view,
@@ -50,13 +50,13 @@ static void add_gpu(struct document *document, struct table *table, const struct
     }
     qsort(known, count, sizeof *known, ascending);
     if (kernels > 0)
-        table_add(table, (struct cell[KM_COUNT(columns)]){
-                             text_cell(describe_device(document, gpu)),
-                             text_cell(*gpu->id ? gpu->id : km_device_title(gpu)),
-                             number_cell(kernels), number_cell(refused), number_cell(failing),
-                             number_cell(kernels - refused - (double)count), number_cell(spilling),
-                             figure_cell(km_widen(known[0], side)),
-                             figure_cell(km_widen(known[count / 2], side))});
+        table_add(table,
+                  (struct cell[KM_COUNT(columns)]){
+                      text_cell(describe_device(document, gpu)), text_cell(km_device_id(gpu)),
+                      number_cell(kernels), number_cell(refused), number_cell(failing),
+                      number_cell(kernels - refused - (double)count), number_cell(spilling),
+                      figure_cell(km_widen(known[0], side)),
+                      figure_cell(km_widen(known[count / 2], side))});
     free(known);
 }
 

@@ -89,11 +89,10 @@ static const char *one_more_at(struct document *document, const struct km_advice
 
 static void add_row(struct rows *rows, const struct km_result *kernel)
 {
-    static const struct km_code no_code = {.stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
     struct document *document = rows->document;
     const struct km_device *device = kernel->gpu;
     const struct km_launch *launch = &kernel->facts->launch;
-    const struct km_code *code = kernel->facts->code ? kernel->facts->code : &no_code;
+    const struct km_code *code = kernel->facts->code ? kernel->facts->code : &km_unknown_code;
     const struct km_occupancy *occupancy = &kernel->occupancy;
     const double unless_known = kernel->has_occupancy ? 0 : NAN;
     struct km_advice advice = {{0},        KM_UNKNOWN, NAN,       KM_UNKNOWN,

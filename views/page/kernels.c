@@ -6,6 +6,7 @@
 #include "analysis/findings/outlook.h"
 #include "model/metrics/details.h"
 #include "model/operators/work.h"
+#include "model/unknown.h"
 #include "views/caveats.h"
 #include "views/chart/knob.h"
 #include "views/describe.h"
@@ -55,8 +56,8 @@ static void put_occupancy(struct writer *writer, const struct km_result *kernel,
     const unsigned signs = put_figure(page, kernel->theoretical, KM_UNIT_PERCENT);
     put(page, " in theory, limited by %s",
         describe_limiters(&writer->texts, kernel->occupancy.limiters, true));
-    if (!isnan(km_kernel_achieved(kernel)))
-        put(page, "; %s achieved", km_show(km_kernel_achieved(kernel), KM_UNIT_PERCENT).text);
+    if (km_known(km_kernel_achieved(kernel)))
+        put(page, "; %s achieved", KM_PERCENT(km_kernel_achieved(kernel)));
     put(page, ". Would more warps help? <b>%s</b>: %s.</p>",
         outlook ? km_outlook_name(outlook) : "unknown", reason);
     put_legend(page, signs);

@@ -160,7 +160,7 @@ void put_listing(const struct page *page, const struct km_result *kernel)
     put(page, "</table></div>");
     if (others > 0)
         put(page, "<p class=note>%s of the samples are on no line of this listing.</p>",
-            km_show(others, KM_UNIT_PERCENT).text);
+            KM_PERCENT(others));
     if (lister.lines.total.costs[KM_COST_SAMPLES] < KM_FEW_SAMPLES)
         put(page, "<p class=note>With under 100 samples, their shares are mostly chance.</p>");
     if (lacks_text)

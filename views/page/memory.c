@@ -84,9 +84,9 @@ static void put_box(const struct page *page, const char *name, double hits, doub
 {
     put(page, "<div class=level><b>%s</b>", name);
     if (km_known(hits))
-        put(page, "<span>hit rate %s</span>", km_show(hits, KM_UNIT_PERCENT).text);
+        put(page, "<span>hit rate %s</span>", KM_PERCENT(hits));
     if (km_known(busy))
-        put(page, "<span>busy %s%s</span>", km_show(busy, KM_UNIT_PERCENT).text, when);
+        put(page, "<span>busy %s%s</span>", KM_PERCENT(busy), when);
     put_meter(page, busy);
     put(page, "</div>");
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/device.h"
+#include "model/unknown.h"
 #include "views/describe.h"
 #include "views/page/parts.h"
 
@@ -63,7 +64,7 @@ void put_shape_link(const struct page *page, size_t index)
 
 void put_meter(const struct page *page, double share)
 {
-    if (!isnan(share))
+    if (km_known(share))
         put(page, "<i class=meter style=--share:%f></i>", round(100 * fmin(share, 1)) / 100);
 }
 

@@ -1,6 +1,7 @@
 #include "views/page/table.h"
 
 #include "model/device.h"
+#include "model/unknown.h"
 #include "support/text.h"
 
 /* Figures that a narrow terminal would drop this early go last, where they may be out of view. */
@@ -53,7 +54,7 @@ static void put_cell(const struct page *page, const struct layout *layout, size_
     const struct column *head = layout_column(layout, column);
     if (head->unit == KM_UNIT_TEXT)
         put(page, "<td>%s", km_text_equal(head->title, "Roof") ? roof_title(text) : text);
-    else if (isnan(cell->value))
+    else if (!km_known(cell->value))
         put(page, "<td class=n>%s", text);
     else
         put(page, "<td class=n data-v=%f>%s", cell->value, text);

@@ -41,7 +41,7 @@ static void put_strip(const struct page *page, const struct km_timeline *timelin
         put(page, "<span style='left:%f%r;width:%f%r' title=\"Idle for %s\">%s</span>",
             100 * gap->start / timeline->span, "%", 100 * share, "%", text,
             gap->seconds > 0.25 * longest    ? text
-            : gap->seconds > 0.045 * longest ? km_show(gap->seconds, KM_UNIT_SECONDS).text
+            : gap->seconds > 0.045 * longest ? KM_SECONDS(gap->seconds)
                                              : "");
     }
     put(page, "</div>");
@@ -74,7 +74,7 @@ void put_timeline(const struct page *page)
     put(page, "<p class='note ticks'><span>0</span>");
     for (int tick = 1; tick <= TICKS; tick++)
         put(page, "<span style='left:%z%r'>%s</span>", (size_t)(100 * tick / TICKS), "%",
-            km_show(longest * tick / TICKS, KM_UNIT_SECONDS).text);
+            KM_SECONDS(longest * tick / TICKS));
     put(page, "</p><p class='note legend'>");
     for (size_t activity = 0; activity < KM_ACTIVITIES; activity++)
         if (used[activity])

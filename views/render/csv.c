@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/unknown.h"
 #include "views/render/render.h"
 
 /* Long names are most of a large table, and libcsv would write them a locked byte at a time. */
@@ -42,7 +43,7 @@ static void write_row(FILE *stream, const struct table *table, const struct cell
             fputs_unlocked(table->columns[i].key, stream);
         else if (cells[i].text)
             write_text(stream, cells[i].text);
-        else if (!isnan(cells[i].value))
+        else if (km_known(cells[i].value))
             fputs_unlocked(km_show_exact(cells[i].value).text, stream);
     }
     if (table->has_figures)

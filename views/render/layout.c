@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/unknown.h"
 #include "support/text.h"
 #include "views/render/render.h"
 
@@ -39,7 +40,7 @@ bool block_is_shown(const struct block *block)
 
 static bool is_empty(const struct cell *cell)
 {
-    return cell->text ? !*cell->text : isnan(cell->value);
+    return cell->text ? !*cell->text : !km_known(cell->value);
 }
 
 static bool is_worth_showing(const struct table *table, size_t column)
@@ -52,7 +53,7 @@ static bool is_worth_showing(const struct table *table, size_t column)
         const struct cell *cell = &table->cells[row * table->column_count + column];
         const bool same =
             km_text_equal(cell->text, first->text) &&
-            (cell->value == first->value || (isnan(cell->value) && isnan(first->value)));
+            (cell->value == first->value || (!km_known(cell->value) && !km_known(first->value)));
         if (flags & COLUMN_IF_VARIED ? !same : !is_empty(cell))
             return true;
     }

@@ -2,6 +2,7 @@
 
 #include "model/occupancy/advice.h"
 #include "model/roofline/instructions.h"
+#include "model/unknown.h"
 #include "support/memory.h"
 #include "views/document.h"
 
@@ -18,7 +19,7 @@ void write_standing(struct km_json *json, const char *key, struct km_figure figu
 /* FP64, FP32 and FP16 are always named; a tensor type only where it has a value. */
 static bool is_listed(int precision, double value)
 {
-    return precision <= KM_FP16 || !isnan(value);
+    return precision <= KM_FP16 || km_known(value);
 }
 
 static void write_roofs(struct km_json *json, const struct km_roofs *roofs)
@@ -130,10 +131,10 @@ static void write_work(struct km_json *json, const struct km_work *work)
     km_json_end_object(json);
     km_json_object(json, "origin");
     for (enum km_precision p = 0; p < KM_PRECISIONS; p++)
-        if (p <= KM_FP16 ? !isnan(work->flops[p].value) : work->flops[p].value > 0)
+        if (p <= KM_FP16 ? km_known(work->flops[p].value) : work->flops[p].value > 0)
             km_json_text(json, km_precision_name(p), km_origin_name(work->flops[p].origin));
     for (enum km_level level = 0; level < KM_LEVELS; level++)
-        if (!isnan(work->bytes[level].value))
+        if (km_known(work->bytes[level].value))
             km_json_text(json, km_level_name(level), km_origin_name(work->bytes[level].origin));
     km_json_end_object(json);
 }

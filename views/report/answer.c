@@ -7,6 +7,7 @@
 #include "model/operators/work.h"
 #include "model/roofline/roofline.h"
 #include "support/index.h"
+#include "support/text.h"
 #include "views/caveats.h"
 #include "views/describe.h"
 #include "views/report/findings.h"
@@ -32,8 +33,7 @@ static const char *describe_limit(struct document *document, const struct km_roo
     const bool by_dram = roofline->bound == KM_BOUND_DRAM;
     const double share = by_dram ? km_level_share(roofline, KM_DRAM) : roofline->utilisation.value;
     return document_text(document, ", bound by %s at %s of peak",
-                         by_dram ? "DRAM" : roofline->busiest.title,
-                         km_show(share, KM_UNIT_PERCENT).text);
+                         by_dram ? "DRAM" : roofline->busiest.title, KM_PERCENT(share));
 }
 
 /* The longest kernel that comes after `before`, which is NULL for the first. */
@@ -75,9 +75,9 @@ static void say_longest_function(struct document *document, const struct km_view
     }
     document_record(document, LIST_VERDICTS, "time_spent", NULL,
                     "The time is spread out. The most, %s, is in %s, with %zu %s shape%s.",
-                    km_show(longest->seconds / view->seconds, KM_UNIT_PERCENT).text,
-                    function_of(longest->kernel), longest->shapes,
-                    view->of_operators ? "input" : "launch", plural((double)longest->shapes))
+                    KM_PERCENT(longest->seconds / view->seconds), function_of(longest->kernel),
+                    longest->shapes, view->of_operators ? "input" : "launch",
+                    km_plural((double)longest->shapes))
         ->kind = BLOCK_DETAIL;
     km_index_free(&labels);
     free(functions);
@@ -93,7 +93,7 @@ void say_longest(struct document *document, const struct km_view *view)
         if (!(share >= WORTH_NAMING))
             return;
         document_record(document, LIST_VERDICTS, "time_spent", kernel,
-                        "%s of the %s time is in %s%s.", km_show(share, KM_UNIT_PERCENT).text,
+                        "%s of the %s time is in %s%s.", KM_PERCENT(share),
                         view->of_operators ? "operators'" : "kernels'",
                         describe_kernel(document, view->analysis, kernel),
                         describe_limit(document, kernel->roofline))

@@ -7,6 +7,7 @@
 
 #include "analysis/findings/findings.h"
 #include "model/profile/names.h"
+#include "support/memory.h"
 #include "views/describe.h"
 
 /* What fits the first screen, unless the audience asks for a number of rows. */
@@ -62,7 +63,7 @@ static const char *profiling_command(struct document *document, const struct km_
     const struct km_kernel *facts = finding->kernel->facts;
     char *text = NULL;
     size_t size;
-    FILE *stream = open_memstream(&text, &size);
+    FILE *stream = km_checked(open_memstream(&text, &size));
     fprintf(stream, "ncu --set full%s", finding->needs_source ? " --import-source on" : "");
     if (facts->mangled && !facts->mangled[word_length(facts->mangled)]) {
         fprintf(stream, " --kernel-name-base mangled -k %s", facts->mangled);
@@ -111,12 +112,9 @@ const char *describe_saving(struct document *document, const struct km_finding *
     const char *bound = shown.side == KM_AT_MOST ? "up to" : "about";
     const double share = km_positive(saving.value / run_seconds);
     const char *time =
-        km_known(saving.value)
-            ? document_text(document, "%s", km_show(saving.value, KM_UNIT_SECONDS).text)
-            : NULL;
+        km_known(saving.value) ? document_text(document, "%s", KM_SECONDS(saving.value)) : NULL;
     if (km_known(share) && !(fabs(share - finding->gain.value) < 0.005))
-        time = document_text(document, "%s, %s of the run", time,
-                             km_show(share, KM_UNIT_PERCENT).text);
+        time = document_text(document, "%s, %s of the run", time, KM_PERCENT(share));
     if (!km_known(finding->gain.value))
         return time ? document_text(document, "Could save %s %s.", bound, time) : "";
     return document_text(document, "Could save %s %.0f%% of its time%s%s%s.", bound,

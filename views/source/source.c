@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "model/metrics/tallies.h"
+#include "model/unknown.h"
 #include "views/describe.h"
 #include "views/source/data.h"
 #include "views/source/table.h"
@@ -66,7 +67,7 @@ static unsigned remarks_on(const struct source_part *part, bool for_people)
         return found;
     found |= (unsigned)!listing->has_lines << NO_LINES |
              (unsigned)(costs[KM_COST_SAMPLES] < KM_FEW_SAMPLES) << FEW_SAMPLES |
-             (unsigned)(isnan(costs[KM_COST_SPILL_CODE]) && listing->known_marks)
+             (unsigned)(!km_known(costs[KM_COST_SPILL_CODE]) && listing->known_marks)
                  << UNMARKED_SPILLS |
              (unsigned)(for_people && !listing->launches) << STATIC_COUNTS |
              (unsigned)(for_people && listing->launches && costs[KM_COST_LOCAL_CODE] > 0)
