@@ -87,4 +87,9 @@ void km_predict_product(const struct km_demand *demand, const struct km_site *fr
         km_reach(forecast, forecast->to.floor + body * by_flops);
         km_reach(forecast, forecast->to.floor + body * by_bytes);
     }
+    /* A short one far below its roof may only be waiting, and a wait follows the clock. */
+    const double work = computing + km_or_zero(moving);
+    if (body < SMALL_SECONDS && work < body / 2)
+        km_reach(forecast,
+                 forecast->to.floor + work * ratio + (body - work) * from->sm_hz / to->sm_hz);
 }

@@ -155,6 +155,14 @@ def test_a_library_product_follows_the_rate_that_products_reach():
     assert one(kernel("my_sgemm_tiled"), "--device", H100)["basis"] == "time"
 
 
+def test_a_tiny_product_may_be_no_slower_on_a_smaller_gpu():
+    """Its work takes under 0.2 us on either, and the L4 has the higher clock."""
+    entry = kernel("ampere_bf16_s16816gemm_bf16_64x64_tn", 8e-6)
+    counts = "gemm:flops=1M,bytes=16K,precision=tensor_bf16"
+    row = one(entry, "--device", "l4", "--expect", counts)
+    assert row["low_seconds"] < 8e-6 < row["high_seconds"]
+
+
 def test_a_kernel_that_cannot_launch_is_left_out_of_the_total():
     path = run(streaming(), streaming("big", 3e-2, shared=120 << 10), device=A100)
     result = document("predict", path, "--device", "rtx-4090", "--device", "a30")
