@@ -6,8 +6,6 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-/* A fork from inside the driver may hold the very lock that the work waits for. */
-enum { LONGEST_FORK_MILLISECONDS = 5000 };
 enum { TICK_NS = 100000000, TICKS = 5 };
 
 static _Thread_local bool ours, held;
@@ -66,7 +64,7 @@ static void *tick(void *unused)
 
 static void hold(void)
 {
-    const struct timespec deadline = km_deadline(LONGEST_FORK_MILLISECONDS);
+    const struct timespec deadline = km_deadline(KM_LONGEST_FORK_MILLISECONDS);
     held = getpid() == ticker.owner &&
            TEMP_FAILURE_RETRY(sem_timedwait(&ticker.resting, &deadline)) == 0;
 }

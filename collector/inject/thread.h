@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <time.h>
 
+/* A fork from inside the driver may hold the very lock that it would wait for. */
+enum { KM_LONGEST_FORK_MILLISECONDS = 5000 };
+
 bool km_thread_start(pthread_t *thread, void *(*work)(void *));
 
 /* Whether the caller is such a thread. */

@@ -22,6 +22,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum km_tracing tracing;
 static pid_t owner;
 static bool finished;
+static _Thread_local bool forking;
 static _Atomic uint32_t held_from; /* the correlation id of the launch that is being counted */
 static atomic_bool held;
 static atomic_int flush_ration = MOST_OFFERED_FLUSHES;
@@ -195,11 +196,25 @@ static void flush_regularly(void)
         flush_ration += 4;
 }
 
+/* A thread of the program may be flushing too. */
+static void before_fork(void)
+{
+    const struct timespec deadline = km_deadline(KM_LONGEST_FORK_MILLISECONDS);
+    forking = pthread_mutex_timedlock(&lock, &deadline) == 0;
+}
+
+static void after_fork(void)
+{
+    if (forking)
+        pthread_mutex_unlock(&lock);
+}
+
 bool km_trace_start(const struct km_plan *plan, struct km_error *error)
 {
     tracing = (enum km_tracing)plan->way.tracing;
     owner = getpid();
     km_nvtx_guard_forks(); /* first, since a flush that a fork waits for names ranges */
+    pthread_atfork(before_fork, after_fork, after_fork);
     km_ticker_set(flush_regularly);
     return tracing == KM_TRACING_NEVER ||
            KM_CUPTI(error, cuptiActivityRegisterCallbacks, give_buffer, take_buffer);

@@ -202,8 +202,8 @@ def test_a_program_whose_main_thread_leaves_ends():
     assert Run(SMALL.format(9), "sync", "pthread_exit")["small"]["launches"] == 9
 
 
-def test_a_fork_waits_for_a_sample():
-    run = Run(*[f"forker:kernel{n}:9:{n}:1:4" for n in range(1, 5)])
+def test_a_fork_waits_for_a_sample_and_for_another_threads_flush():
+    run = Run(*[f"forker:kernel{n}:9:{n}:1:4" for n in range(1, 5)], flush_milliseconds=5)
     assert "broken rule" not in run.said
     assert [len(kernel["counted"]) for kernel in run.kernels] == [2] * 4
 

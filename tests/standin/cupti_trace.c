@@ -34,7 +34,7 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static uint8_t *current;
 static size_t capacity, used;
 
-static atomic_bool paused;
+static atomic_bool paused, flushing;
 
 bool standin_has_traced(void)
 {
@@ -177,8 +177,7 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 /* A child that inherits a held lock hangs when it next wants it, at exit if not before. */
 static void check_child(void)
 {
-    standin_require(pthread_mutex_trylock(&lock) == 0, "no process forks during a flush");
-    pthread_mutex_unlock(&lock);
+    standin_require(!flushing, "no process forks during a flush");
 }
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
@@ -218,8 +217,10 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
     standin_require(standin_callback() != CUPTI_CB_DOMAIN_RESOURCE, "no resource callback flushes");
     standin_require_turn();
     pthread_mutex_lock(&lock);
+    flushing = true;
     usleep(1000 * (useconds_t)standin_setting("STANDIN_FLUSH_MILLISECONDS", 0));
     hand_over();
+    flushing = false;
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }

@@ -139,6 +139,7 @@ static void launch_beside_thread(struct step *step)
     pthread_create(&copier, NULL, strcmp(step->verb, "loader") == 0 ? keep_copying : keep_forking,
                    (void *)&done);
     launch(step);
+    check(cuCtxSynchronize());
     done = true;
     pthread_join(copier, NULL);
 }
