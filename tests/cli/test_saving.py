@@ -74,7 +74,7 @@ def test_a_filter_is_kept_and_hides_no_fact_for_good():
     [
         ["--device", "t4", "--block", "256..1024:256", "--regs", "128"],
         ["--block", "256", "--smem", "100K"],
-        ["--device", "a100", "--block", "16x16", "--grid", "1000"],
+        ["--device", "a100-sxm4-80gb", "--block", "16x16", "--grid", "1000"],
     ],
     ids=["sweep", "default devices", "assumed registers"],
 )
