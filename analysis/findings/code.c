@@ -22,7 +22,8 @@ double km_rule_uncoalesced(const struct km_subject *s, struct km_finding *findin
     if (!(needed > 0 && waste > 0.25))
         return 0;
     /* A level is relieved only of what it moves beyond the bytes that are needed. */
-    const double needed_bytes = counted(s, KM_Q_TRAFFIC) * (1 - waste);
+    const double needed_bytes =
+        km_either(counted(s, KM_Q_TRAFFIC) * (1 - waste), 32 * counted(s, KM_Q_IDEAL_SECTORS));
     const double l2_left = needed_bytes / (counted(s, KM_Q_L2_READ) + counted(s, KM_Q_L2_WRITE));
     const double dram_left = needed_bytes / s->roofline->work.bytes[KM_DRAM].value;
     const double left = l2_left >= 1 ? fmax(s->dram, s->l2) /* L1 absorbs the waste */
@@ -70,7 +71,8 @@ double km_rule_little_reuse(const struct km_subject *s, struct km_finding *findi
 double km_rule_bank_conflicts(const struct km_subject *s, struct km_finding *finding)
 {
     const double conflicts = counted(s, KM_Q_CONFLICTS);
-    const double share = conflicts / counted(s, KM_Q_WAVEFRONTS);
+    const double share =
+        conflicts / km_either(counted(s, KM_Q_WAVEFRONTS), counted(s, KM_Q_SOURCE_WAVEFRONTS));
     const double cycles = s->typical.sm_cycles * s->kernel->gpu->sm_count * s->roofline->sm_share;
     if (!(share > 0.1))
         return 0;
@@ -78,7 +80,8 @@ double km_rule_bank_conflicts(const struct km_subject *s, struct km_finding *fin
         km_findings_text(s->findings, "%s of shared-memory passes are repeats that conflicts cause",
                          KM_PERCENT(km_cite(finding, "share_of_passes", fmin(share, 1))));
     finding->advice = "Pad the array's rows by one element, or swizzle its columns.";
-    return km_gain_within(conflicts / cycles, fmax(fmax(s->dram, s->l2), s->arithmetic));
+    return km_gain_within(km_either(conflicts / km_positive(cycles), share * s->l1),
+                          fmax(fmax(s->dram, s->l2), s->arithmetic));
 }
 
 double km_rule_local_memory(const struct km_subject *s, struct km_finding *finding)

@@ -40,6 +40,7 @@ static const struct {
     {"Minimum", MINIMUM},
     {"Maximum", MAXIMUM},
     {"Average", AVERAGE},
+    {"Rule Description", REMARK},
 };
 
 char *km_header_start(char *line)

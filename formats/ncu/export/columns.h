@@ -30,6 +30,7 @@ enum role {
     MINIMUM,
     MAXIMUM,
     AVERAGE,
+    REMARK,
     ROLES
 };
 

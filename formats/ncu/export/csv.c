@@ -5,6 +5,7 @@
  */
 #include "formats/ncu/export/csv.h"
 #include "formats/ncu/export/columns.h"
+#include "formats/ncu/export/remarks.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -92,8 +93,8 @@ static bool read_long_row(struct km_ncu_csv *reader, struct km_error *error)
                        line, has(reader, ID) ? "Process ID and ID" : "kernel and launch shape");
     if (number == count && !start_launch(reader, error))
         return false;
-    if (!*cell(reader, METRIC)) /* a rule's advice */
-        return true;
+    if (!*cell(reader, METRIC))
+        return km_remark_read(reader->launches, cell(reader, REMARK), error);
     const struct km_metric_label label = {cell(reader, SECTION), cell(reader, ITEM),
                                           cell(reader, METRIC), cell(reader, UNIT)};
     const struct km_heading *heading = km_launches_heading(reader->launches, &label, error);

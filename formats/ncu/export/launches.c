@@ -207,6 +207,16 @@ bool km_launches_add(struct km_launches *launches, const struct km_heading *head
            km_fail_at(error, "line %zu", line);
 }
 
+bool km_launches_add_quoted(struct km_launches *launches, const char *metric, double value,
+                            struct km_error *error)
+{
+    const struct km_heading *heading =
+        km_launches_heading(launches, &(struct km_metric_label){"", "", metric, ""}, error);
+    if (heading)
+        keep(launches, heading->slot, (struct km_value){heading->name, {value, INFINITY}});
+    return heading != NULL;
+}
+
 bool km_launches_add_summary(struct km_launches *launches, const struct km_heading *heading,
                              const char *const cells[3], size_t line, struct km_error *error)
 {

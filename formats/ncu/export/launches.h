@@ -78,7 +78,11 @@ struct km_held *km_launches_start(struct km_launches *launches);
 bool km_launches_add(struct km_launches *launches, const struct km_heading *heading,
                      const char *cell, size_t line, struct km_error *error);
 
-/* The same for the minimum, maximum and average of a summary. */
+/* Gives it a value that a sentence quotes, unless a table has that metric too. */
+bool km_launches_add_quoted(struct km_launches *launches, const char *metric, double value,
+                            struct km_error *error);
+
+/* As km_launches_add(), for the minimum, maximum and average of a summary. */
 bool km_launches_add_summary(struct km_launches *launches, const struct km_heading *heading,
                              const char *const cells[3], size_t line, struct km_error *error);
 

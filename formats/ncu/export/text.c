@@ -19,6 +19,7 @@
 #include <string.h>
 
 #include "formats/ncu/export/columns.h"
+#include "formats/ncu/export/remarks.h"
 #include "formats/ncu/export/units.h"
 #include "formats/ruler.h"
 #include "model/device.h"
@@ -38,6 +39,7 @@ struct km_ncu_text {
     char process_id[SHORT], process[SHORT], device[SHORT];
     char section[SHORT], first_section[SHORT], item[SHORT];
     struct kept ranges;
+    struct kept remark; /* the paragraph so far */
     enum { NO_RANGES, OF_LAUNCH, OF_SUMMARIES } listing;
     bool ranges_used; /* by a summary, so that the next range starts another list */
     struct km_held *launch;
@@ -366,8 +368,17 @@ static bool read_other(struct km_ncu_text *reader, char *line, struct km_error *
     if (is_row)
         return ok;
     line = km_text_trim(line);
+    append(&reader->remark, " ", line);
     read_title(reader, line);
     return read_words(reader, line, error);
+}
+
+static bool end_remark(struct km_ncu_text *reader, struct km_error *error)
+{
+    const bool ok = !reader->launch || !reader->remark.length ||
+                    km_remark_read(reader->launches, reader->remark.text, error);
+    clear(&reader->remark);
+    return ok;
 }
 
 static bool is_landmark(const char *text)
@@ -378,7 +389,7 @@ static bool is_landmark(const char *text)
 
 static bool read_landmark(struct km_ncu_text *reader, char *text, struct km_error *error)
 {
-    if (!end_row(reader, error))
+    if (!end_row(reader, error) || !end_remark(reader, error))
         return false;
     end_table(reader);
     if (is_launch(text))
@@ -406,13 +417,13 @@ bool km_ncu_text_line(struct km_ncu_text *reader, struct km_error *error)
     const bool is_rule = km_ruler_read(line, &ruler);
     bool ok = true;
     if (!*text) {
-        ok = end_row(reader, error);
+        ok = end_row(reader, error) && end_remark(reader, error);
         if (reader->has_rows && !reader->is_open)
             end_table(reader);
         return ok;
     }
     if (is_rule) {
-        ok = end_row(reader, error);
+        ok = end_row(reader, error) && end_remark(reader, error);
         read_rule(reader, &ruler);
     } else if (titles) {
         char no_heading[] = "";
@@ -432,7 +443,7 @@ bool km_ncu_text_line(struct km_ncu_text *reader, struct km_error *error)
 
 bool km_ncu_text_end(struct km_ncu_text *reader, struct km_error *error)
 {
-    const bool ok = end_row(reader, error);
+    const bool ok = end_row(reader, error) && end_remark(reader, error);
     reader->launches->cut |= reader->launch && reader->is_open;
     reader->launch = NULL;
     end_table(reader);
