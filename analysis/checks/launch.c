@@ -3,6 +3,17 @@
 #include "analysis/findings/outlook.h"
 #include "model/device.h"
 
+static const char *quote_step(struct km_checks *checks, const struct km_result *kernel)
+{
+    const struct km_step step = km_occupancy_step(kernel);
+    if (!km_known(step.gain.saved))
+        return "";
+    return km_arena_format(&checks->arena,
+                           "; %s occupancy is predicted to save %.0f%% (%.0f%% to %.0f%%)",
+                           km_show(step.occupancy, KM_UNIT_PERCENT).text, 100 * step.gain.saved,
+                           100 * step.gain.low, 100 * step.gain.high);
+}
+
 void km_check_launch(struct km_checks *checks, const struct km_result *kernel)
 {
     const struct km_roofline *roofline = kernel->roofline;
@@ -29,6 +40,6 @@ void km_check_launch(struct km_checks *checks, const struct km_result *kernel)
         km_checks_add(
             checks,
             km_check_of(kernel, "more occupancy?", KM_UNIT_COUNT, KM_NO_FIGURE, KM_NO_FIGURE),
-            outlook ? KM_NOTED : KM_NOT_CHECKED, "%s: %s",
-            outlook ? km_outlook_name(outlook) : "unknown", reason);
+            outlook ? KM_NOTED : KM_NOT_CHECKED, "%s: %s%s",
+            outlook ? km_outlook_name(outlook) : "unknown", reason, quote_step(checks, kernel));
 }

@@ -1,7 +1,6 @@
 #include "analysis/findings/launch.h"
 
 #include "analysis/findings/outlook.h"
-#include "analysis/predict/kernel.h"
 #include "model/occupancy/advice.h"
 #include "model/roofline/roofline.h"
 
@@ -112,31 +111,18 @@ double km_rule_achieved_occupancy(const struct km_subject *s, struct km_finding 
     return km_gain_within(1 - achieved / expected, s->busiest);
 }
 
-/* What to change for more warps, as the block `lean` has it; NULL if nothing would do. */
-static const char *cure_for_occupancy(const struct km_subject *s, struct km_block *lean)
+static const char *cure_for_occupancy(const struct km_subject *s, const struct km_step *step)
 {
-    struct km_advice advice;
-    if (!km_advise(s->kernel, &s->kernel->gpu->limits, &advice))
-        return NULL;
     const char *cure = "";
-    *lean = advice.block;
-    if (advice.registers_for_more != KM_UNKNOWN) {
-        lean->registers = advice.registers_for_more;
-        cure = km_findings_text(s->findings, "%d registers (now %d)", lean->registers,
-                                advice.block.registers);
-    }
-    if (advice.shared_for_more != KM_UNKNOWN) {
-        lean->shared_bytes = advice.shared_for_more;
+    if (step->lean.registers != step->own.registers)
+        cure = km_findings_text(s->findings, "%d registers (now %d)", step->lean.registers,
+                                step->own.registers);
+    if (step->lean.shared_bytes != step->own.shared_bytes)
         cure = km_findings_text(s->findings, "%s%s%d bytes of shared memory (now %d)", cure,
-                                *cure ? " and also " : "", lean->shared_bytes,
-                                advice.block.shared_bytes);
-    }
-    if (*cure)
-        return km_findings_text(s->findings, "Use at most %s", cure);
-    lean->threads = advice.best_threads;
-    return lean->threads > 0
-               ? km_findings_text(s->findings, "Use blocks of %d threads", lean->threads)
-               : NULL;
+                                *cure ? " and also " : "", step->lean.shared_bytes,
+                                step->own.shared_bytes);
+    return *cure ? km_findings_text(s->findings, "Use at most %s", cure)
+                 : km_findings_text(s->findings, "Use blocks of %d threads", step->lean.threads);
 }
 
 static const char *quote_prediction(const struct km_subject *s, struct km_gain gain,
@@ -152,18 +138,13 @@ static const char *quote_prediction(const struct km_subject *s, struct km_gain g
 double km_rule_low_occupancy(const struct km_subject *s, struct km_finding *finding)
 {
     const struct km_occupancy *occupancy = &s->kernel->occupancy;
-    const char *reason;
-    struct km_block lean;
-    const int registers = s->kernel->facts->launch.registers;
+    const struct km_step step = km_occupancy_step(s->kernel);
+    const double better = step.occupancy;
+    if (!km_known(better))
+        return 0;
     const bool has_local = km_read(&s->typical, KM_Q_LOCAL_BYTES) > 0;
-    /* One that spills with every register in use cannot spare any. */
-    if (!occupancy->limiters || km_occupancy_outlook(s->kernel, &reason) != KM_HELP_LIKELY ||
-        (has_local && registers == KM_MAX_THREAD_REGISTERS))
-        return 0;
-    const char *cure = cure_for_occupancy(s, &lean);
-    const double better = cure ? km_occupancy_of(&s->kernel->gpu->limits, &lean).theoretical : NAN;
-    if (!(better > occupancy->theoretical))
-        return 0;
+    const char *reason;
+    km_occupancy_outlook(s->kernel, &reason);
     const char *limiters = "";
     for (enum km_resource resource = 0; resource < KM_RESOURCES; resource++)
         if (occupancy->limiters >> resource & 1)
@@ -176,11 +157,11 @@ double km_rule_low_occupancy(const struct km_subject *s, struct km_finding *find
     const char *risk = has_local
                            ? " It uses local memory already, and fewer registers may add spills."
                            : " The compiler may pay for fewer registers with spills.";
-    const struct km_gain gain = km_launch_gain(s->kernel, &lean);
-    finding->advice = km_findings_text(s->findings, "%s, for %s occupancy.%s%s", cure,
-                                       KM_PERCENT(better), quote_prediction(s, gain, finding),
-                                       lean.registers < registers ? risk : "");
-    return fmin(km_gain_within(1 - occupancy->theoretical / better, s->busiest), gain.high);
+    finding->advice =
+        km_findings_text(s->findings, "%s, for %s occupancy.%s%s", cure_for_occupancy(s, &step),
+                         KM_PERCENT(better), quote_prediction(s, step.gain, finding),
+                         step.lean.registers < step.own.registers ? risk : "");
+    return fmin(km_gain_within(1 - occupancy->theoretical / better, s->busiest), step.gain.high);
 }
 
 double km_rule_short_launches(const struct km_subject *s, struct km_finding *finding)

@@ -23,6 +23,9 @@ enum km_outlook km_occupancy_outlook(const struct km_result *kernel, const char 
                        reason);
     if (roofline && roofline->work.achieved_occupancy > 0.9)
         return because(KM_HELP_NO, "the SMs are nearly full already", reason);
+    if (kernel->has_occupancy && kernel->occupancy.theoretical >= 1 &&
+        !(km_kernel_achieved(kernel) < 0.7))
+        return because(KM_HELP_NO, "the launch allows every warp already", reason);
 
     double share;
     struct km_readings typical;
@@ -45,6 +48,35 @@ const char *km_outlook_name(enum km_outlook outlook)
 {
     static const char *const names[] = {NULL, "no", "unlikely", "likely"};
     return names[outlook];
+}
+
+struct km_step km_occupancy_step(const struct km_result *kernel)
+{
+    struct km_step step = {.occupancy = NAN, .gain = {NAN, NAN, NAN}};
+    const struct km_limits *sm = &kernel->gpu->limits;
+    const char *reason;
+    struct km_advice advice;
+    /* One that spills with every register in use cannot spare any. */
+    if (!kernel->roofline || !kernel->occupancy.limiters ||
+        km_occupancy_outlook(kernel, &reason) != KM_HELP_LIKELY ||
+        (kernel->facts->launch.registers == KM_MAX_THREAD_REGISTERS &&
+         km_sample_read(&kernel->facts->typical, KM_Q_LOCAL_BYTES) > 0) ||
+        !km_advise(kernel, sm, &advice))
+        return step;
+    step.own = step.lean = advice.block;
+    if (advice.registers_for_more != KM_UNKNOWN)
+        step.lean.registers = advice.registers_for_more;
+    if (advice.shared_for_more != KM_UNKNOWN)
+        step.lean.shared_bytes = advice.shared_for_more;
+    if (advice.registers_for_more == KM_UNKNOWN && advice.shared_for_more == KM_UNKNOWN &&
+        advice.best_threads > 0)
+        step.lean.threads = advice.best_threads;
+    const double better = km_occupancy_of(sm, &step.lean).theoretical;
+    if (better > kernel->occupancy.theoretical) {
+        step.occupancy = better;
+        step.gain = km_launch_gain(kernel, &step.lean);
+    }
+    return step;
 }
 
 double km_block_seconds(const struct km_result *kernel)

@@ -1,7 +1,7 @@
 /* Where the occupancy and roofline models meet. */
 #pragma once
 
-#include "model/result.h"
+#include "analysis/predict/kernel.h"
 
 enum km_outlook { KM_HELP_UNKNOWN, KM_HELP_NO, KM_HELP_UNLIKELY, KM_HELP_LIKELY };
 
@@ -9,6 +9,15 @@ enum km_outlook { KM_HELP_UNKNOWN, KM_HELP_NO, KM_HELP_UNLIKELY, KM_HELP_LIKELY 
 enum km_outlook km_occupancy_outlook(const struct km_result *kernel, const char **reason);
 
 const char *km_outlook_name(enum km_outlook outlook);
+
+/* The next step up in occupancy, if more is likely to help. */
+struct km_step {
+    struct km_block own, lean;
+    double occupancy;    /* with `lean`; NaN if there is no step to take */
+    struct km_gain gain; /* all NaN if it cannot be told */
+};
+
+struct km_step km_occupancy_step(const struct km_result *kernel);
 
 /* How long one block lasts, if the SMs are kept full. */
 double km_block_seconds(const struct km_result *kernel);

@@ -163,6 +163,22 @@ def test_would_more_occupancy_help(grid, units, issuing, stall, answer):
     assert checks(path)["more occupancy?"]["reason"].startswith(answer + ":")
 
 
+def test_more_warps_are_given_the_gain_that_is_predicted():
+    metrics = {**dram(1e6), **busy(sm=20, memory=10), STALL.format("long_scoreboard"): 9}
+    metrics["smsp__issue_active.avg.per_cycle_active"] = 0.1
+    path = run(kernel(registers=128, metrics=metrics))
+    (leaner,) = document("predict", path, "--regs", 80)["predictions"]  # 3 blocks, not 2
+    saved = 1 - leaner["seconds"] / 1e-3
+    (row,) = document("report", path)["summary"]
+    assert row["more_occupancy_helps"] == "likely"
+    assert row["more_occupancy_saves"] == pytest.approx(saved) and saved > 0.05
+    assert f"save about {saved:.0%}" in kmodel("report", path).stdout
+    reason = checks(path)["more occupancy?"]["reason"]
+    assert f"75% occupancy is predicted to save {saved:.0%}" in reason
+    full = run(kernel(registers=32, metrics=metrics))
+    assert checks(full)["more occupancy?"]["reason"].startswith("no: the launch allows every warp")
+
+
 def test_a_count_in_another_precision_is_a_contradiction():
     path = run(kernel(metrics=instructions(ffma=1e6)))
     assert contradictions(path, "--expect", "k:flops=2M,precision=fp64") == {"FLOPs"}

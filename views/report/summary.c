@@ -2,6 +2,7 @@
 
 #include "analysis/findings/outlook.h"
 #include "model/device.h"
+#include "model/occupancy/advice.h"
 #include "model/roofline/roofline.h"
 #include "support/text.h"
 #include "views/describe.h"
@@ -31,6 +32,7 @@ static const struct column kernel_columns[] = {
     {"More warps?", "more_occupancy_helps", KM_UNIT_TEXT, COLUMN_IF_KNOWN, 4},
     {NULL, "launch_ceiling_flops"},
     {NULL, "launch_ceiling_bandwidth"},
+    {NULL, "more_occupancy_saves"},
 };
 
 const char *describe_bound(struct document *document, const struct km_roofline *roofline)
@@ -50,6 +52,19 @@ const char *describe_bound(struct document *document, const struct km_roofline *
                : km_bound_name(bound);
 }
 
+static const char *describe_outlook(struct document *document, const struct km_result *kernel,
+                                    struct km_gain gain)
+{
+    const char *reason;
+    const enum km_outlook outlook = km_occupancy_outlook(kernel, &reason);
+    if (document->audience.people && km_known(gain.saved))
+        return document_text(document, "save about %.0f%%", 100 * fmax(gain.saved, 0));
+    if (document->audience.people && kernel->roofline->bound == KM_BOUND_LAUNCH &&
+        km_waves_of(kernel, kernel->gpu).waves < 1)
+        return "no (grid)";
+    return km_outlook_name(outlook);
+}
+
 static void add_kernel(struct document *document, struct table *table, const struct km_view *view,
                        const struct km_group *group)
 {
@@ -59,7 +74,7 @@ static void add_kernel(struct document *document, struct table *table, const str
     const double unless_several = for_people && seconds->launches == 1 ? NAN : 0;
     const double unless_ranks = group->ranks > 1 ? 0 : NAN;
     const struct km_launch_ceiling ceiling = km_launch_ceiling_of(kernel);
-    const char *reason;
+    const struct km_gain gain = km_occupancy_step(kernel).gain;
     add_kernel_row(table, view->analysis, kernel,
                    (struct cell[KM_COUNT(kernel_columns) - KERNEL_COLUMN_COUNT]){
                        text_cell(kernel->facts->range),
@@ -80,9 +95,10 @@ static void add_kernel(struct document *document, struct table *table, const str
                        figure_cell(kernel->roofline->utilisation),
                        text_cell(kernel->roofline->busiest.name),
                        figure_cell(group->most_saving),
-                       text_cell(km_outlook_name(km_occupancy_outlook(kernel, &reason))),
+                       text_cell(describe_outlook(document, kernel, gain)),
                        number_cell(ceiling.flops),
                        number_cell(ceiling.bandwidth),
+                       number_cell(gain.saved),
                    });
 }
 
