@@ -118,6 +118,7 @@ static void add_without_cubin(const struct km_launch_plan *plan, const struct km
     const struct km_source *source = &plan->analysis->profile->sources[function->source];
     const struct km_code *absent = km_text_equal(source->format, KM_LOG_FORMAT) ? NULL : &none;
     absent = function->code.triton ? &no_triton : absent;
+    absent = function->code.refusal ? &function->code : absent; /* so nothing was built */
     add_launch(plan, function, km_unknown_launch,
                choice->function ? &choice->function->code : absent, device);
 }

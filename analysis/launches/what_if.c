@@ -114,6 +114,8 @@ void km_add_what_if(const struct km_launch_plan *plan, const struct km_kernel *k
                                   kernel->launch.dynamic_shared <= 0;
         if (!keeps_config)
             changed.launch.shared_config = KM_UNKNOWN;
+        if (device != kernel->device) /* a green context is a part of its own GPU */
+            changed.launch.sm_count = 0;
         set_resources(plan->query->launch, values, &changed.launch);
         set_block(plan, values[KM_SWEPT_BLOCK], &changed);
         if (!repeats(&sweeps[KM_SWEPT_BLOCK], values[KM_SWEPT_BLOCK], &changed))

@@ -1,5 +1,7 @@
 #include "formats/occ/source.h"
 
+#include <string.h>
+
 #include "support/text.h"
 
 enum { MOST_NOTES = 16384, MOST_SETTINGS = 256 };
@@ -69,12 +71,28 @@ void km_occ_read_source(struct km_occ_reader *reader, const struct km_node *obje
                                km_node_text(&settings->children[i]));
 }
 
+/* The first files had no "incomplete", and said so only in a note. */
+static bool tells_of_gap(const char *note)
+{
+    static const char *const signs[] = {" is cut",           " are cut off",
+                                        " may be missing",   " recorded nothing for ",
+                                        " names no launch ", " only what comes before "};
+    for (size_t i = 0; i < KM_COUNT(signs); i++)
+        if (strstr(note, signs[i]))
+            return true;
+    return false;
+}
+
 void km_occ_read_totals(struct km_occ_reader *reader, const struct km_node *root)
 {
     const struct km_node *notes = km_occ_member(reader, root, "notes", KM_NODE_ARRAY);
-    for (size_t i = 0; i < km_node_count(notes) && i < MOST_NOTES; i++)
-        if (km_node_text(&notes->children[i]))
-            km_profile_add_note(reader->profile, "%s", km_node_text(&notes->children[i]));
+    const bool unflagged = !km_node_member(root, "incomplete");
+    for (size_t i = 0; i < km_node_count(notes) && i < MOST_NOTES; i++) {
+        const char *note = km_node_text(&notes->children[i]);
+        if (note)
+            km_profile_add_note(reader->profile, "%s", note);
+        reader->profile->incomplete |= note && unflagged && tells_of_gap(note);
+    }
     reader->profile->incomplete |= km_occ_flag(reader, root, "incomplete");
     const struct km_node *transfers = km_occ_member(reader, root, "transfers", KM_NODE_OBJECT);
     for (enum km_direction direction = 0; direction < KM_DIRECTIONS; direction++) {

@@ -54,6 +54,8 @@ def test_a_green_context_is_judged_on_its_own_sms():
         assert entry["occupancy"]["waves"] == 1 and not result["findings"]
         assert entry["roofline"]["fraction_of_roof"] == pytest.approx(0.8)
         assert result["devices"][0]["sm_count"] == 132
+        (moved,) = document("occupancy", path, "--device", "t4")["kernels"]
+        assert moved["occupancy"]["waves"] == pytest.approx(192 / (40 * 4))
 
 
 def test_a_gpu_without_dram_counters_takes_l2s_system_sectors():

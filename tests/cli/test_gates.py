@@ -255,3 +255,22 @@ def test_a_loose_name_of_a_gpu_is_explained_once():
     result = kmodel("occupancy", "--device", "h100", "--block", 256, "--regs", 64)
     assert result.stdout.count("taken for h100") == 1 and not result.stderr
     assert "h100-sxm5-80gb" in kmodel("roofline", "--device", "h100", "--format", "csv").stderr
+
+
+@pytest.mark.parametrize("device", [[], ["--device", "a100"], ["--device", "h100"]])
+def test_a_kernel_that_the_compiler_refused_launches_nowhere(device):
+    Path("k.cu").write_text(TILED)
+    command = [nvcc(), "-DFLOATS=13000", "-arch=sm_80", "-Xptxas=-v", "-cubin", "k.cu"]
+    said = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    (refusal,) = document("occupancy", "-", *device, input=said, status=1)["refusals"]
+    assert "too much shared data" in refusal["text"]
+
+
+def test_a_cut_input_that_version_1_saved_passes_neither_gate():
+    path = Path(run(kernel()))
+    content = json.loads(path.read_text())
+    notes = {0: "a.csv rounds shared memory", 1: "a.json is cut; its 1 whole launch is shown"}
+    for status, note in notes.items():
+        path.write_text(json.dumps({**content, "notes": [note]}))
+        kmodel("occupancy", path, "--min-occupancy", 10, status=status)
+        kmodel("diff", path, path, status=2 * status)
