@@ -192,11 +192,13 @@ static struct km_bar bandwidth_row(struct km_sheet *sheet, const char *name,
         km_per_second(roofline->work.bytes[KM_DRAM], &roofline->work);
     const double roof = roofline->roofs.bandwidth[KM_DRAM];
     const char *share = cast_share_text(sheet, bandwidth.value / roof);
-    const char *text = km_sheet_text(sheet, "%s", km_show(bandwidth.value, KM_UNIT_BANDWIDTH).text);
+    const char *sign = cast_sign(bandwidth);
+    const char *text =
+        km_sheet_text(sheet, "%s%s", sign, km_show(bandwidth.value, KM_UNIT_BANDWIDTH).text);
     if (*share)
-        text = km_sheet_join(sheet, sheet->style.columns > 1 ? text : "", ", ", share);
-    return (struct km_bar){
-        name, km_sheet_join(sheet, cast_sign(bandwidth), "", text), {roof, bandwidth.value}};
+        text = km_sheet_join(sheet, sheet->style.columns > 1 ? text : "", ", ",
+                             km_sheet_text(sheet, "%s%s", sign, share));
+    return (struct km_bar){name, text, {roof, bandwidth.value}};
 }
 
 void draw_bandwidths(struct km_sheet *sheet, const struct chart_choices *choices,
