@@ -19,22 +19,20 @@ static bool parse_top(const struct option_spec *spec, const char *text, void *fi
     return true;
 }
 
-/* A list such as "dram,l2", or "all", as a bit for each name. */
-static bool parse_set(const char *text, const char *const *names, int (*find)(const char *),
-                      unsigned *set, struct km_error *error)
+/* A list such as "dram,l2", or "all" of the `max` names, as a bit for each. */
+static bool parse_set(const struct option_spec *spec, const char *text,
+                      bool (*parse)(const char *, int *, struct km_error *), unsigned *set,
+                      struct km_error *error)
 {
     if (strcasecmp(text, "all") == 0) {
-        for (int i = 0; names[i]; i++)
-            *set |= 1U << i;
+        *set = (1U << spec->max) - 1;
         return true;
     }
-    const struct option_spec spec = {.choices = names};
     char *copy = km_format("%s", text);
     bool ok = true;
     for (char *rest = copy; ok && rest;) {
-        const char *word = km_text_trim(strsep(&rest, ","));
-        int index = find(word);
-        ok = index >= 0 || parse_choice(&spec, word, &index, error);
+        int index;
+        ok = parse(km_text_trim(strsep(&rest, ",")), &index, error);
         *set |= ok ? 1U << index : 0;
     }
     free(copy);
@@ -44,21 +42,13 @@ static bool parse_set(const char *text, const char *const *names, int (*find)(co
 static bool parse_levels(const struct option_spec *spec, const char *text, void *field,
                          struct km_error *error)
 {
-    (void)spec;
-    const char *names[KM_LEVELS + 1] = {NULL};
-    for (enum km_level level = 0; level < KM_LEVELS; level++)
-        names[level] = km_level_name(level);
-    return parse_set(text, names, km_level_find, field, error);
+    return parse_set(spec, text, km_level_parse, field, error);
 }
 
 static bool parse_precisions(const struct option_spec *spec, const char *text, void *field,
                              struct km_error *error)
 {
-    (void)spec;
-    const char *names[KM_PRECISIONS + 1] = {NULL};
-    for (enum km_precision precision = 0; precision < KM_PRECISIONS; precision++)
-        names[precision] = km_precision_name(precision);
-    return parse_set(text, names, km_precision_find, field, error);
+    return parse_set(spec, text, km_precision_parse, field, error);
 }
 
 /* The ends of a log axis, which are from 10^min to 10^max. */
@@ -109,9 +99,9 @@ static const struct option_spec specs[] = {
      "default, auto, is equal in the ieee and acm styles",
      parse_choice, FIELD(choices.markers), .choices = marker_sizes},
     {"levels", "LIST", "The roofline's memory levels: dram,l2,l1 or all", parse_levels,
-     FIELD(choices.levels)},
+     FIELD(choices.levels), .max = KM_LEVELS},
     {"precisions", "LIST", "The roofline's compute roofs, such as fp32,tensor_fp16, or all",
-     parse_precisions, FIELD(choices.precisions)},
+     parse_precisions, FIELD(choices.precisions), .max = KM_PRECISIONS},
     {"x-range", "A..B", "The roofline's range of intensities in FLOP/byte, such as 0.1..1000",
      parse_range, FIELD(choices.x_range), -12, 12},
     {"y-range", "A..B", "The roofline's range of performance in FLOP/s, such as 10G..20T",

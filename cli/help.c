@@ -2,12 +2,19 @@
 
 #include <string.h>
 
+#include "views/render/layout.h"
+
 enum { WIDTH = 80, TERM_WIDTH = 26 };
 
-const char help_purpose[] =
+/* The text that the overview and the man page share. Each list ends with a NULL term. */
+struct topic {
+    const char *term, *text;
+};
+
+static const char help_purpose[] =
     "occupancy and roofline models of CUDA kernels, checked against counters";
 
-const struct topic help_files[] = {
+static const struct topic help_files[] = {
     {"profiles",
      "reports, CSV and text of ncu; reports, exports and statistics of nsys; PyTorch traces"},
     {"compiled code", "executables, libraries, objects, fat binaries, cubins, folders, wheels or "
@@ -15,7 +22,7 @@ const struct topic help_files[] = {
     {"saved results", ".occ, and Nsight's .ncu-occ"},
     {0}};
 
-const struct topic help_statuses[] = {
+static const struct topic help_statuses[] = {
     {"0", "done"},
     {"1", "a check failed: a kernel cannot launch, a gate was missed, or there is a contradiction "
           "or a regression"},
@@ -79,4 +86,110 @@ void print_help(const struct command *command)
             print_term(term, spec->help, TERM_WIDTH);
         }
     }
+}
+
+/* The man page and the completion script, which the build installs */
+
+static void roff(const char *before, const char *text, const char *after)
+{
+    static const char *const escapes[] = {"\\e", "\\-", "\\(ga", "\\(aq", "\\(dq"};
+    printf("%s\\&", before);
+    write_escaped(stdout, text, "\\-`'\"", escapes);
+    printf("%s", after);
+}
+
+static void roff_topics(const char *title, const struct topic *topic)
+{
+    printf(".SH %s\n", title);
+    for (; topic->term; topic++) {
+        roff(".TP\n", topic->term, "\n");
+        roff("", topic->text, "\n");
+    }
+}
+
+static void roff_group(int index)
+{
+    const struct option_group *group = option_groups[index].group;
+    const char *separator = "For ";
+    if (group->title)
+        roff(".SS ", group->title, "\n");
+    printf(".PP\n");
+    for (const struct command *const *command = commands; *command; command++)
+        if ((*command)->groups & 1U << index) {
+            printf("%s%s", separator, (*command)->name);
+            separator = ", ";
+        }
+    printf(":\n");
+    for (const struct option_spec *spec = group->specs; spec->name; spec++) {
+        roff(".TP\n\\fB\\-\\-", spec->name, "\\fR");
+        roff(" \\fI", spec->argument ? spec->argument : "", "\\fR\n");
+        roff("", spec->help, "\n");
+    }
+}
+
+void print_manual(void)
+{
+    printf(".TH KMODEL 1 \"\" \"kmodel %s\"\n.SH NAME\nkmodel \\- %s\n", KM_VERSION, help_purpose);
+    printf(".SH SYNOPSIS\n.B kmodel\n.I command\n[\\fIfile\\fR...] [\\fIoption\\fR...]\n.SH "
+           "COMMANDS\n");
+    for (const struct command *const *command = commands; *command; command++) {
+        printf(".TP\n\\fBkmodel %s\\fR", (*command)->name);
+        roff(" ", (*command)->arguments, "\n");
+        roff("", (*command)->summary, "\n.IP\n.nf\n");
+        for (const char *const *example = (*command)->examples; *example; example++) {
+            printf("kmodel %s", (*command)->name);
+            roff(" ", *example, "\n");
+        }
+        printf(".fi\n");
+    }
+    printf(".SH OPTIONS\n");
+    for (int group = 0; group < GROUPS; group++)
+        roff_group(group);
+    roff_topics("FILES", help_files);
+    roff_topics("EXIT STATUS", help_statuses);
+}
+
+/* The arms of a `case` on "COMMAND PREVIOUS-WORD". */
+static void complete_values(const struct command *command)
+{
+    for (int group = 0; group < GROUPS; group++) {
+        const struct option_spec *spec = option_groups[group].group->specs;
+        for (; command->groups & 1U << group && spec->name; spec++) {
+            if (!spec->choices)
+                continue;
+            printf("    '%s --%s') words='", command->name, spec->name);
+            for (const char *const *choice = spec->choices; *choice; choice++)
+                printf("%s ", *choice);
+            printf("' ;;\n");
+        }
+    }
+}
+
+static void complete_options(const struct command *command)
+{
+    printf("    '%s '*) [[ $2 == -* ]] && words='--help", command->name);
+    for (int group = 0; group < GROUPS; group++) {
+        const struct option_spec *spec = option_groups[group].group->specs;
+        for (; command->groups & 1U << group && spec->name; spec++)
+            printf(" --%s", spec->name);
+    }
+    printf("' ;;\n");
+}
+
+void print_completion(void)
+{
+    printf("# shellcheck shell=bash\n_kmodel() {\n    local words=''\n    case \"${COMP_WORDS[1]} "
+           "$3\" in\n");
+    printf("    *' --device' | 'devices show') words=$(\"$1\" devices --format csv | tail -n +2 | "
+           "cut -d, -f1) ;;\n");
+    printf("    'devices devices') words='show query calibrate' ;;\n");
+    for (const struct command *const *command = commands; *command; command++) {
+        complete_values(*command);
+        complete_options(*command);
+    }
+    printf("    esac\n    ((COMP_CWORD == 1)) && words='");
+    for (const struct command *const *command = commands; *command; command++)
+        printf("%s ", (*command)->name);
+    printf("--help --version'\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}\n");
+    printf("complete -o default -F _kmodel kmodel\n");
 }

@@ -7,6 +7,7 @@
 #include "cli/help.h"
 #include "cli/hints.h"
 #include "cli/message.h"
+#include "cli/parse.h"
 #include "support/text.h"
 #include "views/render/render.h"
 

@@ -1,6 +1,5 @@
 #include "cli/option.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "support/units.h"
@@ -40,16 +39,7 @@ bool parse_int(const struct option_spec *spec, const char *text, void *field,
 bool parse_choice(const struct option_spec *spec, const char *text, void *field,
                   struct km_error *error)
 {
-    char list[512] = "";
-    for (int i = 0; spec->choices[i]; i++) {
-        if (strcasecmp(text, spec->choices[i]) == 0) {
-            *(int *)field = i;
-            return true;
-        }
-        const size_t used = strlen(list);
-        snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", spec->choices[i]);
-    }
-    return km_fail(error, "\"%s\" is not one of %s", text, list);
+    return km_parse_choice(text, spec->choices, field, error);
 }
 
 bool parse_percent(const struct option_spec *spec, const char *text, void *field,

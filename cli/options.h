@@ -97,9 +97,3 @@ struct placed_group {
 };
 
 extern const struct placed_group option_groups[GROUPS];
-
-struct command;
-
-/* Parses what follows the command's name. The caller frees `options->files`. */
-bool parse_options(const struct command *command, int count, char **words, struct options *options,
-                   struct km_error *error);

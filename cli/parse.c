@@ -1,9 +1,9 @@
-/* From the words of a command line to its options. */
+#include "cli/parse.h"
+
 #include <getopt.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
 #include "cli/message.h"
 #include "support/text.h"
 

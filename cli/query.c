@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/declared.h"
-#include "cli/live/gpus.h"
+#include "analysis/declaration.h"
 #include "collector/run/machine.h"
+#include "devices/match.h"
 #include "model/device.h"
 #include "support/pattern.h"
 #include "support/text.h"
@@ -14,10 +14,9 @@ bool load_device(const char *name, struct km_device *device, struct km_error *er
 {
     if (km_device_load(name, device, error))
         return true;
-    const struct km_error cause = *error;
-    const bool unknown = km_text_starts(cause.message, "no device is called");
-    return unknown &&
-           km_fail(error, "%s. `kmodel devices` lists all that are known", cause.message);
+    if (km_text_starts(error->message, "no device is called"))
+        km_error_append(error, ". `kmodel devices` lists all that are known");
+    return false;
 }
 
 static bool load_devices(const char *const *names, size_t count, struct km_arena *arena,
@@ -34,31 +33,37 @@ static bool load_devices(const char *const *names, size_t count, struct km_arena
 
 static bool check_pattern(const char *option, const char *text, struct km_error *error)
 {
-    struct km_pattern pattern = {0};
-    const bool sound = !text || km_pattern_init(&pattern, text, error);
-    km_pattern_free(&pattern);
-    return sound || km_fail_at(error, "%s", option);
+    return km_pattern_check(text, error) || km_fail_at(error, "%s", option);
 }
 
-/* A kernel's name may have "=" in it, so the last one counts. */
 static bool parse_renames(const struct texts *texts, struct km_arena *arena, struct km_query *query,
                           struct km_error *error)
 {
     struct km_rename *renames = km_arena_alloc(arena, texts->count, sizeof *renames);
     query->renames = renames;
     query->rename_count = texts->count;
+    for (size_t i = 0; i < texts->count; i++)
+        if (!km_parse_rename(texts->items[i], arena, &renames[i], error))
+            return km_fail_at(error, "--rename %.80s", texts->items[i]);
+    return true;
+}
+
+/* The points are only checked, since they are added after the files are read. */
+static bool parse_counts(const struct count_options *options, struct km_arena *arena,
+                         struct km_query *query, struct km_error *error)
+{
+    const struct texts *texts = &options->expectations;
+    struct km_expectation *all = km_arena_alloc(arena, texts->count, sizeof *all);
+    struct km_declaration parsed;
+    query->expectations = all;
+    query->expectation_count = texts->count;
+    for (size_t i = 0; i < options->points.count; i++)
+        if (!km_parse_declaration(options->points.items[i], true, &parsed, error))
+            return km_fail_at(error, "--point %.80s", options->points.items[i]);
     for (size_t i = 0; i < texts->count; i++) {
-        char *clean = km_text_clean(texts->items[i], strlen(texts->items[i]));
-        char *old = km_arena_format(arena, "%s", clean);
-        char *equals = strrchr(old, '=');
-        free(clean);
-        if (equals) {
-            *equals = '\0';
-            renames[i] = (struct km_rename){km_text_trim(old), km_text_trim(equals + 1)};
-        }
-        if (!equals || !*renames[i].old || !*renames[i].new)
-            return km_fail(error, "--rename %.80s: write it as OLD=NEW, such as sgemm_kernel=Tiled",
-                           texts->items[i]);
+        if (!km_parse_declaration(texts->items[i], false, &parsed, error))
+            return km_fail_at(error, "--expect %.80s", texts->items[i]);
+        all[i] = (struct km_expectation){km_arena_format(arena, "%s", parsed.name), parsed.counts};
     }
     return true;
 }
@@ -81,9 +86,24 @@ bool query_from_options(const struct options *options, enum km_device_use use,
            check_pattern("--range", input->range, error) &&
            check_pattern("--raw", options->output.raw, error) &&
            parse_renames(&input->renames, arena, query, error) &&
-           check_points(&options->counts.points, error) &&
-           parse_expectations(&options->counts.expectations, arena, query, error) &&
+           parse_counts(&options->counts, arena, query, error) &&
            load_devices(input->devices.items, input->devices.count, arena, query, error);
+}
+
+bool present_gpus(struct km_device **gpus, size_t *count, struct km_error *error)
+{
+    struct km_machine machine = {0};
+    km_machine_query(&machine);
+    bool ok = !machine.failure || km_lack(error, "%s", machine.failure);
+    for (size_t i = 0; i < machine.gpu_count && ok; i++)
+        ok = km_device_identify(&machine.gpus[i], error);
+    if (ok) {
+        *gpus = machine.gpus;
+        *count = machine.gpu_count;
+        machine.gpus = NULL;
+    }
+    km_machine_free(&machine);
+    return ok;
 }
 
 bool query_default_devices(const char *const *common, struct km_arena *arena,

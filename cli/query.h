@@ -14,3 +14,6 @@ bool query_default_devices(const char *const *common, struct km_arena *arena,
 
 /* As km_device_load(), with what to type about a name that is unknown. */
 bool load_device(const char *name, struct km_device *device, struct km_error *error);
+
+/* The GPUs present, identified. Fails at once where there is no driver. The caller frees. */
+bool present_gpus(struct km_device **gpus, size_t *count, struct km_error *error);

@@ -4,21 +4,20 @@
 #include <sys/wait.h>
 
 #include "analysis/analyse.h"
-#include "cli/declared.h"
-#include "cli/hints.h"
+#include "analysis/declaration.h"
 #include "cli/message.h"
 #include "cli/query.h"
-#include "cli/rules.h"
 #include "cli/save.h"
 #include "collector/run/command.h"
-#include "devices/catalogue.h"
 #include "formats/read.h"
 #include "formats/source_files.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "views/describe.h"
 #include "views/page/page.h"
 #include "views/render/render.h"
 #include "views/rules.h"
+#include "views/saved.h"
 
 /* Reading */
 
@@ -32,12 +31,16 @@ static void aside(struct session *session, const char *code, const char *text)
     document_record(&session->document, LIST_CAVEATS, code, NULL, "%s", text)->kind = BLOCK_ASIDE;
 }
 
-static void take_name(struct document *document, const char *typed, const struct km_device *device)
+/* Prints the document's lines for standard error that are not yet printed. */
+static void tell_asides(struct session *session)
 {
-    *KM_APPEND(document->taken, document->taken_count) = (struct taken_name){typed, device->id};
-    document_record(document, LIST_CAVEATS, "device_taken", NULL, "taking %s to be the %s (%s)",
-                    typed, device->name, device->id)
-        ->kind = BLOCK_HIDDEN;
+    for (size_t i = 0; i < session->document.block_count; i++) {
+        struct block *block = &session->document.blocks[i];
+        if (block->kind == BLOCK_ASIDE) {
+            tell("%s", block->text);
+            block->kind = BLOCK_HIDDEN;
+        }
+    }
 }
 
 bool session_ask(struct session *session, enum km_device_use use)
@@ -47,16 +50,12 @@ bool session_ask(struct session *session, enum km_device_use use)
     if (session->finds)
         km_rules_add_built_in(&session->rules);
     if (!query_from_options(options, use, &session->document.arena, &session->query, error) ||
-        !read_rules(&options->input.rules, &session->rules, error))
+        !km_rules_read_all(&session->rules, &options->input.rules, error))
         return false;
     session->query.rules = &session->rules;
-    for (size_t i = 0; i < session->query.device_count; i++) {
-        const struct km_device *device = &session->query.devices[i];
-        const char *name = options->input.devices.items[i];
-        if (km_catalogue_is_builtin(device->id) && *device->aliases &&
-            !km_same_name(name, device->id) && !km_same_name(name, device->name))
-            take_name(&session->document, name, device);
-    }
+    for (size_t i = 0; i < session->query.device_count; i++)
+        note_taken_name(&session->document, options->input.devices.items[i],
+                        &session->query.devices[i]);
     return chart_check(&options->chart, options->output.format == FORMAT_TEXT, error) &&
            save_check(options, error);
 }
@@ -97,7 +96,7 @@ bool session_read(struct session *session, const char *const *files, size_t file
         may_save && session->depth < KM_DEPTH_OFFSETS ? KM_DEPTH_OFFSETS : session->depth;
     profile->keep_instances = output->raw || output->save;
     bool ok = km_read_files(files, file_count, profile, &session->error);
-    session_tell(session);
+    tell_asides(session);
     ok = ok && (!live || run_program(session, profile));
     if (session->depth >= KM_DEPTH_LINES)
         km_read_source_files(profile, folders->items, folders->count);
@@ -106,17 +105,20 @@ bool session_read(struct session *session, const char *const *files, size_t file
     return ok;
 }
 
+bool session_refused(struct session *session, const struct km_analysis *analysis)
+{
+    struct km_error *error = &session->error;
+    const char *text = document_text(&session->document, "%s", error->message);
+    km_error_set(error, error->fault, "%s",
+                 document_hinted(&session->document, text, analysis->refusal));
+    return false;
+}
+
 static bool answer(struct session *session, const struct km_profile *profile,
                    struct km_analysis *analysis)
 {
-    struct km_error *error = &session->error;
-    if (km_analyse(profile, &session->query, analysis, error))
-        return true;
-    const char *hint =
-        analysis->refusal ? document_hint(&session->document, analysis->refusal) : "";
-    km_error_set(error, error->fault, "%s",
-                 document_join(&session->document, error->message, "", hint));
-    return false;
+    return km_analyse(profile, &session->query, analysis, &session->error) ||
+           session_refused(session, analysis);
 }
 
 bool session_analyse(struct session *session, const struct km_profile *profile,
@@ -133,8 +135,29 @@ bool session_analyse(struct session *session, const struct km_profile *profile,
     }
     for (size_t i = 0; i < analysis->caveat_count; i++)
         aside(session, analysis->caveats[i].code, analysis->caveats[i].text);
-    session_tell(session);
+    tell_asides(session);
     return answered;
+}
+
+static bool add_points(struct session *session)
+{
+    const struct texts *points = &session->options->counts.points;
+    const struct km_device *gpu = session->query.device_count ? session->query.devices : NULL;
+    const bool has_gpu = session->profile.device_count || gpu;
+    km_profile_add_source(&session->profile, "--point", KM_TYPED_FORMAT);
+    for (size_t i = 0; i < points->count; i++) {
+        struct km_declaration point;
+        km_parse_declaration(points->items[i], true, &point, &session->error);
+        if (!has_gpu && !point.names_gpu)
+            return km_fail(&session->error,
+                           "--point needs the GPU that it was measured on; add --device, "
+                           "such as --device a100, or device=a100 to the point");
+        if (point.bare_time)
+            tell("--point %s: a time with no unit is in seconds; write 0.8ms for milliseconds",
+                 point.name);
+        km_add_point(&session->profile, &point, gpu);
+    }
+    return true;
 }
 
 bool session_load(struct session *session, enum km_device_use use, const char *const *common)
@@ -151,8 +174,7 @@ bool session_load(struct session *session, enum km_device_use use, const char *c
     if (needs_gpu && !query_default_devices(common && !points->count ? common : none,
                                             &session->document.arena, query, &session->error))
         return false;
-    if (points->count &&
-        !add_points(points, query->device_count ? query->devices : NULL, profile, &session->error))
+    if (points->count && !add_points(session))
         return false;
     if (!profile->source_count)
         km_profile_add_source(profile, "the command line", KM_TYPED_FORMAT);
@@ -177,27 +199,16 @@ bool session_needs_launches(struct session *session)
 
 /* Finishing */
 
-void session_tell(struct session *session)
-{
-    for (size_t i = 0; i < session->document.block_count; i++) {
-        struct block *block = &session->document.blocks[i];
-        if (block->kind == BLOCK_ASIDE) {
-            tell("%s", block->text);
-            block->kind = BLOCK_HIDDEN;
-        }
-    }
-}
-
 int session_fail(struct session *session)
 {
-    session_tell(session);
+    tell_asides(session);
     const int status = *session->error.message ? tell_error(&session->error) : STATUS_DONE;
     return session->status ? session->status : status;
 }
 
 static bool save_as_chosen(struct session *session)
 {
-    while (!save_analysis(session->chosen.save, &session->analysis, false, &session->error))
+    while (!save_occ(session->chosen.save, &session->analysis, false, &session->error))
         if (!names_choose_again(session->options, &session->chosen, session->chosen.save))
             return false;
     return true;
@@ -206,8 +217,7 @@ static bool save_as_chosen(struct session *session)
 static bool save(struct session *session)
 {
     const char *named = session->options->output.save;
-    if (named ? !save_spares_inputs(named, session->options, &session->analysis, &session->error) ||
-                    !save_analysis(named, &session->analysis, true, &session->error)
+    if (named ? !save_as_named(session->options, &session->analysis, &session->error)
               : session->chosen.save && !save_as_chosen(session))
         return false;
     if (named || session->chosen.save) {
@@ -234,8 +244,6 @@ void session_rescue(struct session *session)
 
 int session_show(struct session *session, const struct km_view *page, int status)
 {
-    static renderer *const renderers[] = {render_text,     render_json,  render_csv,
-                                          render_markdown, render_latex, render_html};
     const struct output_options *output = &session->options->output;
     const bool to_stdout = km_text_equal(output->save, "-");
     /* Gates in the user's folder would otherwise fail commands that cannot have their inputs. */
@@ -246,13 +254,13 @@ int session_show(struct session *session, const struct km_view *page, int status
     if (page && !to_stdout)
         write_page(page, &session->document, &session->options->chart, stdout);
     else if (!to_stdout)
-        renderers[output->format](&(struct rendering){&session->document, &session->analysis,
-                                                      output->raw != NULL, stdout});
+        render((enum format)output->format, &session->document, &session->analysis,
+               output->raw != NULL, stdout);
     for (size_t i = 0; i < session->document.taken_count; i++)
         if (!session->document.taken[i].told)
             tell("taking %s to be %s", session->document.taken[i].typed,
                  session->document.taken[i].id);
-    session_tell(session);
+    tell_asides(session);
     if (!session->shown)
         return session_fail(session);
     if (session->chosen.save)

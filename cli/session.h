@@ -36,6 +36,9 @@ bool session_ask(struct session *session, enum km_device_use use);
 bool session_read(struct session *session, const char *const *files, size_t file_count, bool live,
                   struct km_profile *profile);
 
+/* Adds to the error what to type about the refusal, and returns false. */
+bool session_refused(struct session *session, const struct km_analysis *analysis);
+
 /* Answers the query, and passes on what there is to say of the input. */
 bool session_analyse(struct session *session, const struct km_profile *profile,
                      struct km_analysis *analysis);
@@ -51,9 +54,6 @@ bool session_needs_launches(struct session *session);
 
 /* After a command: saves a live run under a free name, if an error would otherwise lose it. */
 void session_rescue(struct session *session);
-
-/* Prints the document's lines for standard error that are not yet printed. */
-void session_tell(struct session *session);
 
 /* Saves and prints. Returns `status` unless something worse happened. */
 int session_finish(struct session *session, int status);

@@ -1,6 +1,5 @@
 #include "devices/catalogue.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -60,11 +59,6 @@ char *km_catalogue_user_folder(void)
     return user_folder(folder) ? km_format("%s", folder) : NULL;
 }
 
-static int is_device_file(const struct dirent *entry)
-{
-    return *entry->d_name != '.' && km_text_ends(entry->d_name, ".ini");
-}
-
 /* A word of the name that any file for it must hold: the first with a digit, else the last. */
 static void key_word(const char *name, char word[KM_NAME_BYTES])
 {
@@ -97,8 +91,7 @@ static bool visit_own(const char *name, void (*visit)(const struct km_device *, 
     char folder[PATH_MAX];
     char word[KM_NAME_BYTES];
     struct dirent **entries = NULL;
-    const int count =
-        user_folder(folder) ? scandir(folder, &entries, is_device_file, alphasort) : 0;
+    const int count = user_folder(folder) ? km_ini_list(folder, &entries) : 0;
     bool ok = count >= 0 || errno != ENOMEM || km_lack_memory(error);
     key_word(name, word);
     for (int i = 0; i < count; i++) {
@@ -175,5 +168,21 @@ bool km_device_load(const char *name, struct km_device *device, struct km_error 
     if (!(is_path ? load_path(name, &loaded, error) : load_named(name, &loaded, error)))
         return false;
     *device = loaded;
+    return true;
+}
+
+static int by_architecture(const void *a, const void *b)
+{
+    const struct km_device *ours = a;
+    const struct km_device *theirs = b;
+    const int order = ours->compute_capability - theirs->compute_capability;
+    return order ? order : strverscmp(ours->id, theirs->id);
+}
+
+bool km_catalogue_list(struct km_devices *all, struct km_error *error)
+{
+    if (!km_catalogue_search("", all, error))
+        return false;
+    qsort(all->items, all->count, sizeof *all->items, by_architecture);
     return true;
 }

@@ -1,7 +1,9 @@
+#include "devices/write.h"
+
 #include <string.h>
 
-#include "devices/ini.h"
 #include "model/device.h"
+#include "support/output.h"
 
 static void write_text(const char *text, FILE *stream)
 {
@@ -63,4 +65,14 @@ void km_device_write(const struct km_device *device, FILE *stream)
     }
     for (int i = 0; i < device->calibration.ceiling_count; i++)
         write_ceiling(&device->calibration.ceilings[i], i + 1, stream);
+}
+
+bool km_device_save(const char *path, const struct km_device *device, bool replace,
+                    struct km_error *error)
+{
+    struct km_output output;
+    if (!km_output_open(&output, path, error))
+        return false;
+    km_device_write(device, output.stream);
+    return km_output_commit(&output, replace, error);
 }

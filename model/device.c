@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "support/memory.h"
+#include "support/units.h"
 
 #define FIELD(member) offsetof(struct km_device, member), sizeof(((struct km_device *)0)->member)
 #define TEXT(name, member) "device", name, name, KM_KEY_TEXT, FIELD(member), 0, 0, 1
@@ -296,4 +297,21 @@ int km_level_find(const char *name)
     while (found >= 0 && strcasecmp(name, levels[found].name) != 0)
         found--;
     return found;
+}
+
+bool km_level_parse(const char *text, int *level, struct km_error *error)
+{
+    const char *names[KM_LEVELS + 1] = {NULL};
+    for (int i = 0; i < KM_LEVELS; i++)
+        names[i] = levels[i].name;
+    return km_parse_choice(text, names, level, error);
+}
+
+bool km_precision_parse(const char *text, int *precision, struct km_error *error)
+{
+    const char *names[KM_PRECISIONS + 1] = {NULL};
+    for (int i = 0; i < KM_PRECISIONS; i++)
+        names[i] = precisions[i].name;
+    *precision = km_precision_find(text);
+    return *precision >= 0 || km_parse_choice(text, names, precision, error);
 }

@@ -59,6 +59,10 @@ int km_capability_parse(const char *text);
 /* The level of that name, or -1. */
 int km_level_find(const char *name);
 
+/* As km_level_find() and km_precision_find(), with a message that lists the names. */
+bool km_level_parse(const char *text, int *level, struct km_error *error);
+bool km_precision_parse(const char *text, int *precision, struct km_error *error);
+
 /* Names for people: "Tensor FP16", "DRAM". */
 const char *km_precision_title(enum km_precision precision);
 const char *km_level_title(enum km_level level);

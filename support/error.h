@@ -8,6 +8,7 @@
 KM_PRINTF(3)
 void km_error_set(struct km_error *error, enum km_fault fault, const char *format, ...);
 KM_PRINTF(2) void km_error_prefix(struct km_error *error, const char *format, ...);
+KM_PRINTF(2) void km_error_append(struct km_error *error, const char *format, ...);
 
 /* The input is wrong. */
 #define km_fail(error, ...) (km_error_set(error, KM_BAD_INPUT, __VA_ARGS__), km_false())

@@ -175,3 +175,13 @@ void km_ini_free(struct km_ini *ini)
     free(ini->entries);
     free(ini->text);
 }
+
+static int is_ini_file(const struct dirent *entry)
+{
+    return *entry->d_name != '.' && km_text_ends(entry->d_name, ".ini");
+}
+
+int km_ini_list(const char *folder, struct dirent ***entries)
+{
+    return scandir(folder, entries, is_ini_file, alphasort);
+}

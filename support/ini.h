@@ -1,6 +1,8 @@
 /* INI files, as people save them, with the line of each setting. */
 #pragma once
 
+#include <dirent.h>
+
 #include "support/error.h"
 
 enum { KM_INI_LARGEST_FILE = 1 << 20, KM_INI_LONGEST_LINE = 900, KM_INI_MOST_ENTRIES = 512 };
@@ -23,3 +25,6 @@ struct km_ini {
 bool km_ini_read(const char *path, struct km_ini *ini, struct km_error *error);
 
 void km_ini_free(struct km_ini *ini);
+
+/* As scandir(), for a folder's INI files that are not hidden, in the order of their names. */
+int km_ini_list(const char *folder, struct dirent ***entries);

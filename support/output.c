@@ -156,3 +156,33 @@ char *km_output_free_stem(const char *stem, const char *const *extensions)
     }
     return candidate;
 }
+
+bool km_is_same_file(const char *path, const char *file)
+{
+    struct stat ours;
+    struct stat theirs;
+    return stat(path, &ours) == 0 && S_ISREG(ours.st_mode) &&
+           (strcmp(file, "-") == 0 ? fstat(STDIN_FILENO, &theirs) : stat(file, &theirs)) == 0 &&
+           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
+bool km_is_same_place(const char *a, const char *b)
+{
+    char *folders[] = {km_format("%.*s.", (int)(basename(a) - a), a),
+                       km_format("%.*s.", (int)(basename(b) - b), b)};
+    char *real[] = {realpath(folders[0], NULL), realpath(folders[1], NULL)};
+    const bool same = km_text_equal(real[0], real[1]) && strcmp(basename(a), basename(b)) == 0;
+    for (int i = 0; i < 2; i++) {
+        free(folders[i]);
+        free(real[i]);
+    }
+    return same || (strcmp(b, "-") != 0 && km_is_same_file(a, b));
+}
+
+bool km_output_is_stream(const char *path)
+{
+    static const char *const descriptors[] = {"/dev/fd/", "/dev/std", "/proc/"};
+    struct stat old;
+    return km_text_starts_any(path, descriptors, KM_COUNT(descriptors)) || strcmp(path, "-") == 0 ||
+           (stat(path, &old) == 0 && !S_ISREG(old.st_mode));
+}

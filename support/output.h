@@ -39,3 +39,12 @@ bool km_output_is_taken(const char *path);
  * and the name is taken. The caller frees.
  */
 char *km_output_free_stem(const char *stem, const char *const *extensions);
+
+/* Whether `path` is this regular file, which may be "-" for standard input. */
+bool km_is_same_file(const char *path, const char *file);
+
+/* Whether two outputs would be one file. Neither need exist. */
+bool km_is_same_place(const char *a, const char *b);
+
+/* Whether it names a descriptor, a pipe or a device. */
+bool km_output_is_stream(const char *path);

@@ -207,3 +207,17 @@ bool km_parse_quantity(const char *text, enum km_unit unit, double *value, struc
     }
     return expected(text, notation->example, error);
 }
+
+bool km_parse_choice(const char *text, const char *const *choices, int *index,
+                     struct km_error *error)
+{
+    for (int i = 0; choices[i]; i++)
+        if (strcasecmp(text, choices[i]) == 0) {
+            *index = i;
+            return true;
+        }
+    km_fail(error, "\"%s\" is not one of", text);
+    for (int i = 0; choices[i]; i++)
+        km_error_append(error, "%s %s", i ? "," : "", choices[i]);
+    return false;
+}

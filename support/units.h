@@ -46,3 +46,7 @@ bool km_parse_int(const char *text, int min, int max, int *value, struct km_erro
  * KM_UNIT_CAPACITY; "50" or "50%" for KM_UNIT_PERCENT.
  */
 bool km_parse_quantity(const char *text, enum km_unit unit, double *value, struct km_error *error);
+
+/* The index of a word among `choices`, which end with NULL. Case does not matter. */
+bool km_parse_choice(const char *text, const char *const *choices, int *index,
+                     struct km_error *error);

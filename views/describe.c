@@ -5,7 +5,19 @@
 #include <string.h>
 
 #include "analysis/rename.h"
+#include "devices/catalogue.h"
 #include "model/device.h"
+
+void note_taken_name(struct document *document, const char *typed, const struct km_device *device)
+{
+    if (!km_catalogue_is_builtin(device->id) || !*device->aliases ||
+        km_same_name(typed, device->id) || km_same_name(typed, device->name))
+        return;
+    *KM_APPEND(document->taken, document->taken_count) = (struct taken_name){typed, device->id};
+    document_record(document, LIST_CAVEATS, "device_taken", NULL, "taking %s to be the %s (%s)",
+                    typed, device->name, device->id)
+        ->kind = BLOCK_HIDDEN;
+}
 
 const char *describe_device(struct document *document, const struct km_device *device)
 {

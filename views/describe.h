@@ -4,6 +4,9 @@
 #include "analysis/view.h"
 #include "views/document.h"
 
+/* Notes which product a name was taken for, unless that is its own. */
+void note_taken_name(struct document *document, const char *typed, const struct km_device *device);
+
 /* "Tesla T4 (sm_75)". */
 const char *describe_device(struct document *document, const struct km_device *device);
 

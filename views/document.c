@@ -27,6 +27,13 @@ const char *document_hint(const struct document *document, const char *code)
     return hint ? hint : "";
 }
 
+const char *document_hinted(struct document *document, const char *text, const char *code)
+{
+    const char *hint = document_hint(document, code);
+    /* One that starts a sentence needs a space. */
+    return *hint ? document_join(document, text, *hint == ';' ? "" : " ", hint) : text;
+}
+
 struct block *document_record(struct document *document, enum record_list list, const char *code,
                               const struct km_result *kernel, const char *format, ...)
 {
@@ -36,9 +43,7 @@ struct block *document_record(struct document *document, enum record_list list, 
     va_start(arguments, format);
     const char *text = km_text_vformat(&document->arena, format, arguments);
     va_end(arguments);
-    const char *hint = document_hint(document, code);
-    if (*hint) /* one that starts a sentence needs a space */
-        text = document_join(document, text, *hint == ';' ? "" : " ", hint);
+    text = document_hinted(document, text, code);
     struct block *block = KM_APPEND(document->blocks, document->block_count);
     *block = (struct block){kinds[list],   text, NULL, list, code, kernel ? &kernel->index : NULL,
                             kernel != NULL};

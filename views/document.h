@@ -119,6 +119,9 @@ void document_command(struct document *document, const char *command);
 /* The audience's hint for that code, or "". */
 const char *document_hint(const struct document *document, const char *code);
 
+/* The text, followed by that hint. */
+const char *document_hinted(struct document *document, const char *text, const char *code);
+
 /* Clean text that lives as long as the document. */
 KM_PRINTF(2) const char *document_text(struct document *document, const char *format, ...);
 

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "devices/write.h"
 #include "model/device.h"
+#include "model/unknown.h"
 #include "views/describe.h"
 
 static struct cell known_cell(double value)
@@ -149,4 +151,20 @@ void add_roof_tables(struct document *document, const struct km_device *devices,
                                      number_cell(km_ridge(&roofs, p, KM_L1))});
     }
     add_ceilings(document, devices, count);
+}
+
+void write_device_file(struct document *document, const struct km_device *device, FILE *stream)
+{
+    const struct km_roofs roofs = km_nominal_roofs(device);
+    fprintf(stream, "; %s\n", describe_device(document, device));
+    for (enum km_precision p = 0; p < KM_PRECISIONS; p++)
+        if (km_known(roofs.flops[p]))
+            fprintf(stream, ";   %-24s %s\n", km_precision_title(p),
+                    km_show(roofs.flops[p], rate_unit(p)).text);
+    for (enum km_level level = 0; level < KM_LEVELS; level++)
+        if (km_known(roofs.bandwidth[level]))
+            fprintf(stream, ";   %-24s %s\n", km_level_title(level),
+                    km_show(roofs.bandwidth[level], KM_UNIT_BANDWIDTH).text);
+    fprintf(stream, "\n");
+    km_device_write(device, stream);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devices/catalogue.h"
 #include "support/embedded.h"
 #include "support/text.h"
 
@@ -73,6 +74,34 @@ bool km_rules_read(struct km_rules *rules, const char *path, struct km_error *er
         ok = km_fail(error, "%s has no settings, so it defines no metric, rule or operator", path);
     km_ini_free(&ini);
     return ok && (km_kernel_rules_check(&rules->kernels, error) || km_fail_at(error, "%s", path));
+}
+
+/* It is "rules", beside the folder of devices. */
+static bool read_folder(const char *devices, struct km_rules *rules, struct km_error *error)
+{
+    char *folder = km_format("%.*s/rules", (int)(strrchr(devices, '/') - devices), devices);
+    struct dirent **entries = NULL;
+    const int count = km_ini_list(folder, &entries);
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        char *path = km_format("%s/%s", folder, entries[i]->d_name);
+        ok = ok && km_rules_read(rules, path, error);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    free(folder);
+    return ok;
+}
+
+bool km_rules_read_all(struct km_rules *rules, const struct texts *paths, struct km_error *error)
+{
+    char *devices = km_catalogue_user_folder();
+    bool ok = !devices || read_folder(devices, rules, error);
+    free(devices);
+    for (size_t i = 0; ok && i < paths->count; i++)
+        ok = km_rules_read(rules, paths->items[i], error);
+    return ok;
 }
 
 /* iniparser reads only files, and these plain lines of our own need none of its care. */

@@ -3,6 +3,7 @@
 
 #include "analysis/rules/kernels.h"
 #include "analysis/rules/operators.h"
+#include "support/texts.h"
 
 struct km_rules {
     struct km_evaluator evaluator;
@@ -19,6 +20,9 @@ const struct km_kernel_rules *km_rules_for_kernels(const struct km_rules *rules)
 
 /* Adds a file's rules, which outrank any earlier ones of their names. */
 bool km_rules_read(struct km_rules *rules, const char *path, struct km_error *error);
+
+/* Reads the files in the user's folder of rules, and then those that were named. */
+bool km_rules_read_all(struct km_rules *rules, const struct texts *paths, struct km_error *error);
 
 /* The rule for an operator's name, or NULL. `rules` and `name` may be NULL. */
 const struct km_operator_rule *km_rules_operator(const struct km_rules *rules, const char *name);

@@ -2,35 +2,24 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/live/gpus.h"
 #include "cli/message.h"
 #include "cli/query.h"
+#include "collector/run/machine.h"
 #include "devices/catalogue.h"
-#include "devices/ini.h"
-#include "model/device.h"
+#include "devices/write.h"
 #include "support/output.h"
-#include "views/describe.h"
+#include "views/ceilings.h"
 #include "views/render/render.h"
 #include "views/roofs.h"
-
-static int by_architecture(const void *a, const void *b)
-{
-    const struct km_device *ours = a;
-    const struct km_device *theirs = b;
-    const int order = ours->compute_capability - theirs->compute_capability;
-    return order ? order : strverscmp(ours->id, theirs->id);
-}
 
 static int list(struct session *session)
 {
     struct km_devices all = {0};
-    if (!km_catalogue_search("", &all, &session->error)) {
-        free(all.items);
-        return session_fail(session);
-    }
-    qsort(all.items, all.count, sizeof *all.items, by_architecture);
+    const bool listed = km_catalogue_list(&all, &session->error);
     session->analysis.devices = all.items;
     session->analysis.device_count = all.count;
+    if (!listed)
+        return session_fail(session);
     add_device_table(&session->document, all.items, all.count);
     char *folder = km_catalogue_user_folder();
     document_say(
@@ -41,40 +30,18 @@ static int list(struct session *session)
     return session_finish(session, STATUS_DONE);
 }
 
-static bool save_device(const char *path, const struct km_device *device, bool replace,
-                        struct km_error *error)
-{
-    struct km_output output;
-    if (!km_output_open(&output, path, error))
-        return false;
-    km_device_write(device, output.stream);
-    return km_output_commit(&output, replace, error);
-}
-
-/* As text, a device is the file that describes it, with its peaks in comments above. */
 static int present(struct session *session, const struct km_device *device)
 {
     const char *path = session->options->gpu.save;
     if (path)
-        return save_device(path, device, true, &session->error) ? STATUS_DONE
-                                                                : session_fail(session);
+        return km_device_save(path, device, true, &session->error) ? STATUS_DONE
+                                                                   : session_fail(session);
     if (session->options->output.format != FORMAT_TEXT) {
         km_analysis_add_device(&session->analysis, device);
         add_roof_tables(&session->document, device, 1);
         return session_finish(session, STATUS_DONE);
     }
-    const struct km_roofs roofs = km_nominal_roofs(device);
-    printf("; %s\n", describe_device(&session->document, device));
-    for (enum km_precision p = 0; p < KM_PRECISIONS; p++)
-        if (!isnan(roofs.flops[p]))
-            printf(";   %-24s %s\n", km_precision_title(p),
-                   km_show(roofs.flops[p], rate_unit(p)).text);
-    for (enum km_level level = 0; level < KM_LEVELS; level++)
-        if (!isnan(roofs.bandwidth[level]))
-            printf(";   %-24s %s\n", km_level_title(level),
-                   km_show(roofs.bandwidth[level], KM_UNIT_BANDWIDTH).text);
-    printf("\n");
-    km_device_write(device, stdout);
+    write_device_file(&session->document, device, stdout);
     return STATUS_DONE;
 }
 
@@ -86,23 +53,42 @@ static int show(struct session *session)
                : session_fail(session);
 }
 
+/* The one that --gpu names, among `count`. */
+static bool pick_gpu(struct session *session, struct km_device *gpu, size_t *count)
+{
+    const size_t index = (size_t)session->options->gpu.index.value;
+    struct km_device *gpus;
+    if (!present_gpus(&gpus, count, &session->error))
+        return false;
+    if (index < *count)
+        *gpu = gpus[index];
+    free(gpus);
+    return index < *count ||
+           km_fail(&session->error, "--gpu %zu: the last GPU of this machine is %zu", index,
+                   *count - 1);
+}
+
 static int query(struct session *session)
 {
-    struct km_device *gpus = NULL;
-    size_t count = 0;
-    const size_t index = (size_t)session->options->gpu.index.value;
-    if (!present_gpus(&gpus, &count, &session->error) ||
-        (index >= count &&
-         !km_fail(&session->error, "--gpu %zu: this machine has %zu GPU%s, numbered from 0", index,
-                  count, plural((double)count)))) {
-        free(gpus);
+    struct km_device gpu;
+    size_t count;
+    if (!pick_gpu(session, &gpu, &count))
         return session_fail(session);
-    }
     if (count > 1 && !session->options->gpu.index.given)
         tell("this is GPU 0 of %zu; --gpu picks another", count);
-    const int status = present(session, &gpus[index]);
-    free(gpus);
-    return status;
+    return present(session, &gpu);
+}
+
+static bool measure_ceilings(struct session *session, struct km_device *gpu)
+{
+    struct km_machine machine = {0};
+    km_machine_calibrate(session->options->gpu.index.value, &machine);
+    const bool ok =
+        !machine.failure || km_lack(&session->error, "cannot calibrate: %s", machine.failure);
+    if (ok)
+        show_ceilings(&session->document, &machine.benchmarks, gpu);
+    km_machine_free(&machine);
+    return ok;
 }
 
 static const char *free_name(struct document *document, const struct km_device *gpu)
@@ -119,15 +105,16 @@ static int calibrate(struct session *session)
 {
     const struct gpu_options *options = &session->options->gpu;
     struct km_device gpu;
+    size_t count;
     if ((options->save && !km_output_check(options->save, &session->error)) ||
-        !calibrate_gpu(options->index.value, &gpu, &session->document, &session->error))
+        !pick_gpu(session, &gpu, &count) || !measure_ceilings(session, &gpu))
         return session_fail(session);
     km_analysis_add_device(&session->analysis, &gpu);
     const char *path;
     bool saved;
     do {
         path = options->save ? options->save : free_name(&session->document, &gpu);
-        saved = save_device(path, &gpu, options->save != NULL, &session->error);
+        saved = km_device_save(path, &gpu, options->save != NULL, &session->error);
     } while (!saved && !options->save && km_output_is_taken(path));
     const int status = session_finish(session, STATUS_DONE);
     if (!saved)

@@ -2,26 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/message.h"
 #include "collector/run/rank.h"
 #include "support/output.h"
-#include "support/text.h"
-
-static bool is_stream(const char *path)
-{
-    static const char *const descriptors[] = {"/dev/fd/", "/dev/std", "/proc/"};
-    struct stat old;
-    for (size_t i = 0; i < KM_COUNT(descriptors); i++)
-        if (km_text_starts(path, descriptors[i]))
-            return true;
-    return strcmp(path, "-") == 0 || (stat(path, &old) == 0 && !S_ISREG(old.st_mode));
-}
 
 static void add_rank(struct km_arena *arena, int rank, const char **path)
 {
-    if (!*path || is_stream(*path) ||
+    if (!*path || km_output_is_stream(*path) ||
         strstr(basename(*path), km_arena_format(arena, ".rank%d.", rank)))
         return;
     const char *dot = strrchr(basename(*path), '.');

@@ -1,5 +1,6 @@
 /* tabulate OUTPUT.c FILE.ini...: turns device files into the table that devices/table.h declares.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -6,7 +6,8 @@
 #include "analysis/view.h"
 #include "support/index.h"
 #include "views/chart/chart.h"
-#include "views/render/render.h"
+#include "views/render/html.h"
+#include "views/render/layout.h"
 
 struct page {
     struct document *listings;

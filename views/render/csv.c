@@ -1,9 +1,10 @@
-/* The document's main table, with numbers in base units and unknowns empty. */
+#include "views/render/csv.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "model/unknown.h"
-#include "views/render/render.h"
+#include "views/render/layout.h"
 
 /* Long names are most of a large table, and libcsv would write them a locked byte at a time. */
 static void write_text(FILE *stream, const char *text)
@@ -53,13 +54,13 @@ static void write_row(FILE *stream, const struct table *table, const struct cell
     putc_unlocked('\n', stream);
 }
 
-void render_csv(const struct rendering *rendering)
+void render_csv(const struct document *document, FILE *stream)
 {
-    const struct table *table = rendering->document->data;
+    const struct table *table = document->data;
     if (!table)
         return;
 
-    write_row(rendering->stream, table, NULL);
+    write_row(stream, table, NULL);
     for (size_t row = 0; row < table->row_count; row++)
-        write_row(rendering->stream, table, &table->cells[row * table->column_count]);
+        write_row(stream, table, &table->cells[row * table->column_count]);
 }

@@ -1,3 +1,5 @@
+#include "views/render/html.h"
+
 #include "views/render/markup.h"
 
 void write_html_text(FILE *stream, const char *text)
@@ -26,14 +28,14 @@ void render_html_blocks(const struct document *document, FILE *stream)
     render_markup(&html, document, stream);
 }
 
-void render_html(const struct rendering *rendering)
+void render_html(const struct document *document, FILE *stream)
 {
     fputs("<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>kmodel</title>\n"
           "<style>body{font:15px system-ui,sans-serif;margin:2em}table{border-collapse:collapse}\n"
           "th,td{padding:.2em .7em;text-align:left;border-bottom:1px solid #ccc}\n"
           ".n{text-align:right;white-space:nowrap}.detail{margin-left:2em}.note{color:#555}</"
           "style>\n",
-          rendering->stream);
-    render_html_blocks(rendering->document, rendering->stream);
-    fputs("</html>\n", rendering->stream);
+          stream);
+    render_html_blocks(document, stream);
+    fputs("</html>\n", stream);
 }

@@ -1,4 +1,5 @@
-/* Sources, devices and kernels with their results, then the document's records and tables. */
+#include "views/render/json.h"
+
 #include <string.h>
 
 #include "formats/occ/device.h"
@@ -6,7 +7,6 @@
 #include "formats/occ/kernel.h"
 #include "formats/occ/occ.h"
 #include "formats/occ/source.h"
-#include "views/render/render.h"
 #include "views/render/results.h"
 #include "views/render/timeline.h"
 
@@ -137,16 +137,16 @@ static void write_analysis(struct km_json *json, const struct km_analysis *analy
     write_timelines(json, analysis);
 }
 
-void render_json(const struct rendering *rendering)
+void render_json(const struct document *document, const struct km_analysis *analysis, bool raw,
+                 FILE *stream)
 {
-    const struct document *document = rendering->document;
     struct km_json json;
-    km_json_start(&json, rendering->stream);
+    km_json_start(&json, stream);
     km_json_text(&json, "format", KM_OCC_FORMAT);
     km_json_count(&json, "version", 1);
     km_json_text(&json, "kmodel", KM_VERSION);
     km_json_break(&json);
-    write_analysis(&json, rendering->analysis, rendering->raw);
+    write_analysis(&json, analysis, raw);
     for (enum record_list list = LIST_CAVEATS; list < LISTS; list++)
         write_records(&json, document, list);
     for (size_t i = 0; i < document->block_count; i++)

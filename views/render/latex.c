@@ -1,4 +1,3 @@
-/* Tables to \input, which need no package. Sentences become comments, so a paper keeps its own. */
 #include "views/render/latex.h"
 
 #include <ctype.h>
@@ -6,7 +5,7 @@
 #include <unistr.h>
 
 #include "support/text.h"
-#include "views/render/render.h"
+#include "views/render/layout.h"
 
 /* A longer table is split, so that each part fits a page. */
 enum { LINES_PER_PAGE = 40, USUAL_WIDTH = 84, SHORT_TEXT = 16 };
@@ -197,10 +196,8 @@ static void write_table(FILE *stream, const struct table *table, int width)
     }
 }
 
-void render_latex(const struct rendering *rendering)
+void render_latex(const struct document *document, FILE *stream)
 {
-    const struct document *document = rendering->document;
-    FILE *stream = rendering->stream;
     for (const struct block *block = document->blocks;
          block < document->blocks + document->block_count; block++) {
         if (!block_is_shown(block))

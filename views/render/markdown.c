@@ -1,3 +1,5 @@
+#include "views/render/markdown.h"
+
 #include "views/render/markup.h"
 
 static void write_text(FILE *stream, const char *text)
@@ -30,7 +32,7 @@ static const struct markup markdown = {
     .after_head = write_rule,
 };
 
-void render_markdown(const struct rendering *rendering)
+void render_markdown(const struct document *document, FILE *stream)
 {
-    render_markup(&markdown, rendering->document, rendering->stream);
+    render_markup(&markdown, document, stream);
 }

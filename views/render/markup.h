@@ -1,7 +1,7 @@
 /* The formats that wrap text in markup differ only in these strings. */
 #pragma once
 
-#include "views/render/render.h"
+#include "views/render/layout.h"
 
 struct around {
     const char *before, *after;

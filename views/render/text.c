@@ -1,4 +1,5 @@
-/* Plain text that fits the terminal. */
+#include "views/render/text.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 #include <unistd.h>
 
 #include "support/text.h"
-#include "views/render/render.h"
+#include "views/render/layout.h"
 
 enum { GAP = COLUMN_GAP, UNLIMITED = INT_MAX / 2 };
 
@@ -111,12 +112,12 @@ static void write_table(const struct terminal *terminal, const struct table *tab
         wrap(terminal, legend, 0, 0);
 }
 
-void render_text(const struct rendering *rendering)
+void render_text(const struct document *document, FILE *stream)
 {
-    const struct terminal terminal = terminal_of(rendering->stream);
+    const struct terminal terminal = terminal_of(stream);
     const struct block *before = NULL;
-    for (size_t i = 0; i < rendering->document->block_count; i++) {
-        const struct block *block = &rendering->document->blocks[i];
+    for (size_t i = 0; i < document->block_count; i++) {
+        const struct block *block = &document->blocks[i];
         if (!block_is_shown(block))
             continue;
         const bool starts_notes = block->kind == BLOCK_NOTE && before && before->kind != BLOCK_NOTE;

@@ -1,10 +1,11 @@
 /* The pieces of markup that several parts of the page use. */
+#include "views/page/parts.h"
+
 #include <string.h>
 
 #include "model/device.h"
 #include "model/unknown.h"
 #include "views/describe.h"
-#include "views/page/parts.h"
 
 void put(const struct page *page, const char *format, ...)
 {

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <stdio.h>
+
+#include "views/document.h"
+
+void render_markdown(const struct document *document, FILE *stream);
