@@ -64,10 +64,10 @@ static bool check_choices(const struct measure_options *options, struct km_plan 
     if (options->ncu_arguments.count && options->backend != KM_BACKEND_NCU)
         return km_fail(error, "--ncu-arg: is for Nsight Compute; add --backend ncu");
     if (options->way && !km_way_find(options->way))
-        return km_fail(
-            error,
-            "--way: %s is not one of full, no-replay, no-pause, no-sass, no-trace, ncu and time",
-            options->way);
+        return km_fail(error,
+                       "--way: %s is not one of full, no-replay, no-pause, no-sass, no-trace, "
+                       "minimal, ncu and time",
+                       options->way);
     if (options->way && options->backend)
         return km_fail(error, "--way: already names the back end; leave out --backend");
     if (!options->cupti)

@@ -2,6 +2,7 @@
 #include "collector/cuda/commands.h"
 #include "collector/cuda/driver.h"
 #include "collector/run/known.h"
+#include "collector/run/plan.h"
 
 /* It is PTX, since machine code from one toolkit need not load on an older driver. */
 #define THREAD_INDEX                                                                               \
@@ -112,6 +113,16 @@ static size_t bytes_to_copy(CUdevice device)
     return bytes;
 }
 
+/* Without it FLOPs would be missing, and a way would seem to be at fault. */
+static bool has_room_to_count(struct km_error *error)
+{
+    size_t free_bytes;
+    size_t total;
+    return KM_DRIVER(error, cuMemGetInfo, &free_bytes, &total) &&
+           (free_bytes >= KM_ROOM_FOR_PATCHES ||
+            km_lack(error, "too little of the GPU's memory was free"));
+}
+
 /* Without a stream a launch is replayed. With one, it is counted a pass at a time. */
 static enum km_known_status add_and_copy(struct rig *rig)
 {
@@ -123,7 +134,7 @@ static enum km_known_status add_and_copy(struct rig *rig)
         !launch(rig, rig->add, BLOCKS, rig->counts, KM_KNOWN_LAUNCHES) ||
         !KM_DRIVER(rig->error, cuModuleGetFunction, &copy, rig->module, KM_KNOWN_COPY))
         return KM_KNOWN_WRONG;
-    if (!KM_DRIVER(rig->error, cuMemAlloc, &data, 2 * bytes))
+    if (!KM_DRIVER(rig->error, cuMemAlloc, &data, 2 * bytes) || !has_room_to_count(rig->error))
         return KM_KNOWN_NO_GPU;
     return launch(rig, copy, (unsigned)(bytes / 16 / KM_KNOWN_THREADS), data, KM_KNOWN_LAUNCHES)
                ? KM_KNOWN_RIGHT

@@ -1,5 +1,6 @@
 #include "collector/inject/function.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 #include "support/pattern.h"
 
 /* The bits of a float of any usual size read as a larger number, and so does a pointer. */
-enum { LARGEST_COUNT = 1 << 29, MOST_ARGUMENTS = 64 };
+enum { LARGEST_COUNT = 1 << 29 };
 
 struct patterns {
     struct km_pattern *items;
@@ -81,12 +82,10 @@ static void inspect_arguments(struct km_known_function *function)
 {
     size_t offset;
     size_t size;
-    for (size_t i = 0; i < MOST_ARGUMENTS; i++) {
-        if (km_driver.cuFuncGetParamInfo(function->handle, i, &offset, &size) != CUDA_SUCCESS)
-            break;
-        function->words |= (uint64_t)(size == 4) << i;
-        function->longs |= (uint64_t)(size == 8) << i;
-    }
+    while (function->argument_count < KM_MOST_ARGUMENTS &&
+           km_driver.cuFuncGetParamInfo(function->handle, (size_t)function->argument_count, &offset,
+                                        &size) == CUDA_SUCCESS)
+        function->argument_bytes[function->argument_count++] = (uint16_t)size;
 }
 
 static const struct km_known_function *describe(CUfunction handle, const char *name)
@@ -153,18 +152,43 @@ void km_function_exclude(const struct km_known_function *function, const char *r
     free(name);
 }
 
+static uint64_t count_in(uint64_t value)
+{
+    return value < LARGEST_COUNT ? value : 0;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return (hash + value + 1) * 0x9e3779b97f4a7c15U;
+}
+
+/* A struct's members are unknown, so eight bytes count as two integers unless they are an address.
+ */
+static uint64_t mix_struct(uint64_t hash, const char *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += 8) {
+        uint32_t pair[2] = {0};
+        memcpy(pair, bytes + at, size - at < 8 ? size - at : 8);
+        const bool is_address = pair[1] >= 0x5000 && pair[1] <= 0xffff;
+        hash = mix(hash, is_address ? 0 : count_in(pair[0]) + LARGEST_COUNT * count_in(pair[1]));
+    }
+    return hash;
+}
+
 struct km_variant km_function_variant(const struct km_known_function *function,
                                       void *const *arguments)
 {
-    struct km_variant variant = {0, 1};
-    for (uint64_t left = arguments ? function->words | function->longs : 0; left;
-         left &= left - 1) {
-        const int i = __builtin_ctzll(left);
+    struct km_variant variant = {.size = 1};
+    for (int i = 0; arguments && i < function->argument_count; i++) {
+        const size_t bytes = function->argument_bytes[i];
         uint64_t value = 0;
-        memcpy(&value, arguments[i], function->words >> i & 1 ? 4 : 8);
-        value = value < LARGEST_COUNT ? value : 0;
-        variant.hash = (variant.hash + value + 1) * 0x9e3779b97f4a7c15U;
-        variant.size *= value ? (double)value : 1;
+        if (bytes > sizeof value)
+            variant.hash = mix_struct(variant.hash, arguments[i], bytes);
+        else if (bytes == 4 || bytes == 8)
+            memcpy(&value, arguments[i], bytes);
+        variant.plain_hash = mix(variant.plain_hash, count_in(value));
+        variant.size *= fmax((double)count_in(value), 1);
     }
+    variant.hash += variant.plain_hash;
     return variant;
 }

@@ -7,16 +7,19 @@
 
 #include "collector/run/plan.h"
 
+enum { KM_MOST_ARGUMENTS = 64 };
+
 struct km_known_function {
     const char *name;
     CUfunction handle;
     CUdevice device;
     unsigned number; /* shared by functions that a trace cannot tell apart */
     int registers, static_shared;
-    int cluster[3];        /* as compiled in */
-    bool chosen;           /* by the plan's patterns */
-    atomic_bool *waits;    /* so that counting would hang; one flag for all functions of a name */
-    uint64_t words, longs; /* a bit for each argument of 4 bytes, and of 8 */
+    int cluster[3];     /* as compiled in */
+    bool chosen;        /* by the plan's patterns */
+    atomic_bool *waits; /* so that counting would hang; one flag for all functions of a name */
+    int argument_count;
+    uint16_t argument_bytes[KM_MOST_ARGUMENTS];
 };
 
 void km_functions_start(const struct km_plan *plan);
@@ -38,7 +41,8 @@ void km_function_exclude(const struct km_known_function *function, const char *r
 /* The arguments that look like sizes and counts, which decide how much work is done. */
 struct km_variant {
     uint64_t hash;
-    double size; /* their product */
+    uint64_t plain_hash; /* leaves out structs, whose padding may hold anything */
+    double size;         /* the product of those outside structs */
 };
 
 struct km_variant km_function_variant(const struct km_known_function *function,

@@ -14,6 +14,7 @@ static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 static _Thread_local bool inside, forking;
 static atomic_int captures;
 static atomic_bool behind_waiter;
+static atomic_bool has_had_waiter; /* one context that is idle says nothing of another */
 
 /* A synchronisation cannot be given up, so it is left to a thread that can be left waiting. */
 static struct {
@@ -74,7 +75,7 @@ static bool join_proxy(int milliseconds)
 
 bool km_gate_settle(CUcontext context)
 {
-    if (km_safety_is_alone() && !behind_waiter)
+    if (km_safety_is_alone() && !has_had_waiter)
         return km_driver.cuCtxSynchronize() == CUDA_SUCCESS;
     pthread_mutex_lock(&proxy.lock);
     bool idle = join_proxy(GLANCE);
@@ -107,7 +108,7 @@ bool km_gate_shut(CUcontext context)
 
 void km_gate_note_waiter(void)
 {
-    behind_waiter = true;
+    behind_waiter = has_had_waiter = true;
 }
 
 void km_gate_count_captures(int change)

@@ -189,7 +189,7 @@ static const struct hook {
     {"cu@(|GreenCtx)StreamCreate*", .company = "the program uses streams", true},
     {"cuMem@(AllocHost|HostAlloc|HostRegister)*", .company = "the program maps memory of the host",
      true},
-    {"cu@(Ipc|CtxEnablePeer|Multicast|ImportExternal|Graphics|LogicalEndpoint|"
+    {"cu@(Ipc|CtxEnablePeer|Multicast|ImportExternal|Graphics|LogicalEndpoint|PointerSet|"
      "Mem@(Map|Export|Import|GetHandleFor|Pool@(Export|Import|SetAccess)))*",
      .company = "the program maps memory that another GPU or process may share", true},
     {"cuMem*", .for_counting = true},

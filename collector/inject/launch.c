@@ -172,7 +172,7 @@ static void tally(void)
     for (size_t i = 0; i < launch.count; i++) {
         const struct km_shape shape = km_target_shape(&launch.kernels[i], km_nvtx_range());
         FILE *log = km_log_begin();
-        fprintf(log, "launch\t%zu\t-1\n", km_log_shape(&shape));
+        fprintf(log, "launch\t%zu\t-1\t0\t%d\n", km_log_shape(&shape), launch.graph != NULL);
         km_log_defer();
     }
 }

@@ -34,6 +34,8 @@ struct km_quota {
     struct km_round round;
     const char *why_spread;
 
+    uint64_t first_variant;
+    bool varied;
     struct chosen variants;
     uint64_t counted[MOST_VARIANTS];
     int counted_count;
@@ -155,15 +157,20 @@ static bool has_round(struct km_quota *quota, const struct km_variant *variant)
         return false;
     const bool repeat = was_counted(quota, variant->hash);
     quota->rounds++;
-    quota->round = (struct km_round){++rounds, variant->hash, .repeat = repeat, .watched = repeat};
+    quota->round = (struct km_round){++rounds, *variant, .repeat = repeat,
+                                     .watched = repeat && quota->round.watched};
     return true;
 }
 
-/* Some argument changes with every launch, so the trace will have to show that it changes no work.
+/*
+ * If some argument changes with every launch, the trace will have to show that it changes no work.
+ * A struct may differ only in its padding, so the first round does not wait for one to come again.
  */
-static bool will_do(struct km_round *round, uint64_t variant)
+static bool will_do(struct km_quota *quota, const struct km_variant *variant)
 {
-    if (variant == round->variant || round->misses > MOST_MISSES)
+    struct km_round *round = &quota->round;
+    if (variant->hash == round->variant.hash || round->misses > MOST_MISSES ||
+        (quota->rounds == 1 && variant->plain_hash == round->variant.plain_hash))
         return true;
     if (++round->misses > MOST_MISSES)
         round->watched = false;
@@ -187,9 +194,12 @@ static enum km_step step_for(struct km_quota *quota, const struct km_target *tar
 static enum km_step take(struct km_quota *quota, struct km_target *target, void *const *arguments)
 {
     target->warm_up = quota->launches++ == 0;
+    if (target->warm_up)
+        quota->first_variant = target->variant.hash;
+    target->varied = quota->varied |= target->variant.hash != quota->first_variant;
     if (quota->busy || quota->launches <= plan->skip || quota->launches < quota->resume_at ||
         quota->failures >= MOST_FAILURES || !admit(quota, target) ||
-        !has_round(quota, &target->variant) || !will_do(&quota->round, target->variant.hash))
+        !has_round(quota, &target->variant) || !will_do(quota, &target->variant))
         return KM_STEP_NONE;
     if (!target->warm_up && km_safety_is_being_timed() && quota->deferrals++ < MOST_DEFERRALS)
         return KM_STEP_NONE;
@@ -225,7 +235,7 @@ static void advance(struct km_quota *quota, const struct km_round *round)
     quota->round.number = 0;
     quota->complete++;
     if (!round->repeat && !round->unlike && quota->counted_count < MOST_VARIANTS)
-        quota->counted[quota->counted_count++] = round->variant;
+        quota->counted[quota->counted_count++] = round->variant.hash;
 }
 
 void km_quota_settle(struct km_target *target, enum km_settlement settlement)

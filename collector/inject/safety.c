@@ -11,9 +11,6 @@
 
 static const size_t most_replayed_bytes = (size_t)2 << 30;
 
-/* Patching loads every function of the kernel's module, and keeps it. */
-static const size_t room_for_patches = (size_t)512 << 20;
-
 /* A patched kernel can take a hundred times as long, and a watchdog allows two seconds. */
 static const double longest_patched_ns = 20e6;
 
@@ -70,7 +67,7 @@ const char *km_safety_against_replay(CUdevice device)
         return "replay failed the self-check";
     if (company)
         return company;
-    if (allocated > most_replayed_bytes || !has_room(allocated + room_for_patches))
+    if (allocated > most_replayed_bytes || !has_room(allocated + KM_ROOM_FOR_PATCHES))
         return "the program has allocated too much memory to save and restore";
     return has_watchdog(device) ? "this GPU drives a display, and stops kernels that run long"
                                 : NULL;
@@ -80,7 +77,7 @@ const char *km_safety_against_patching(CUdevice device, double ns)
 {
     if (has_watchdog(device) && !(ns <= longest_patched_ns))
         return "this GPU drives a display, and would stop a long kernel that counting slows down";
-    return has_room(room_for_patches) ? NULL : "too little of the GPU's memory was free";
+    return has_room(KM_ROOM_FOR_PATCHES) ? NULL : "too little of the GPU's memory was free";
 }
 
 /*
@@ -106,9 +103,10 @@ static bool is_on_host(uint64_t address)
 
 bool km_safety_reaches_host(const struct km_known_function *function, void *const *arguments)
 {
-    for (uint64_t left = arguments ? function->longs : 0; left; left &= left - 1) {
-        uint64_t address;
-        memcpy(&address, arguments[__builtin_ctzll(left)], sizeof address);
+    for (int i = 0; arguments && i < function->argument_count; i++) {
+        uint64_t address = 0;
+        if (function->argument_bytes[i] == sizeof address)
+            memcpy(&address, arguments[i], sizeof address);
         if (is_on_host(address))
             return true;
     }

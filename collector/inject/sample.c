@@ -202,7 +202,7 @@ static bool evaluate(size_t ranges, double *values, struct km_error *error)
         if (!isnan(counted) && counted != launched)
             return km_lack(error,
                            "the counters saw %.0f blocks where %.0f were launched, as happens "
-                           "with other work on the GPU, or a kernel that launches kernels",
+                           "with " KM_OTHER_WORK ", or a kernel that launches kernels",
                            counted, launched);
     }
     return ok;
@@ -242,18 +242,27 @@ static bool is_needed(const struct km_round *round, size_t group)
     return !risk && !(role == KM_ROLE_TENSOR && round->has_gate && round->gate <= 0);
 }
 
+/* What may set a launch apart from the first of its round. */
+static unsigned doubts_about(const struct km_target *kernel, double ns)
+{
+    const struct km_round *round = &kernel->round;
+    if (kernel->variant.plain_hash != round->variant.plain_hash || km_times_differ(ns, round->ns))
+        return KM_PIECE_UNLIKE;
+    if (kernel->variant.hash != round->variant.hash)
+        return KM_PIECE_OTHER_STRUCT;
+    return round->group > 0 && isnan(ns) ? KM_PIECE_UNTIMED : 0;
+}
+
 static unsigned advance(struct km_target *kernel, const double *values, double ns)
 {
     struct km_round *round = &kernel->round;
     const bool first = round->group == 0;
     if (first) {
-        round->variant = kernel->variant.hash;
+        round->variant = kernel->variant;
         round->ns = ns;
     }
-    const bool unlike =
-        kernel->variant.hash != round->variant ||
-        (fmax(ns, round->ns) > 1.5 * fmin(ns, round->ns) && fabs(ns - round->ns) > 1e4);
-    round->unlike |= unlike;
+    const unsigned doubts = doubts_about(kernel, ns);
+    round->unlike |= doubts && doubts != KM_PIECE_UNTIMED;
     const double gate = km_schedule_sum(sample.schedule, values, KM_ROLE_GATE);
     round->has_gate |= !isnan(gate);
     round->gate +=
@@ -269,7 +278,7 @@ static unsigned advance(struct km_target *kernel, const double *values, double n
         !round->complete && km_spread_role(&sample.gpu->spread, round->group) == KM_ROLE_TENSOR;
     return (more_tensor ? KM_PIECE_MORE_TENSOR : 0) | (first ? KM_PIECE_FIRST : 0) |
            (round->complete ? KM_PIECE_LAST : 0) | (kernel->warm_up ? KM_PIECE_WARM_UP : 0) |
-           (round->repeat ? KM_PIECE_REPEAT : 0) | (unlike ? KM_PIECE_UNLIKE : 0) |
+           (round->repeat ? KM_PIECE_REPEAT : 0) | (kernel->varied ? KM_PIECE_VARIED : 0) | doubts |
            (tensor ? KM_PIECE_TENSOR : 0);
 }
 

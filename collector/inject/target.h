@@ -15,7 +15,7 @@ enum km_step {
 /* The launches of one shape whose counts make up a sample: one replayed, or one for each group. */
 struct km_round {
     unsigned number; /* 0 for none */
-    uint64_t variant;
+    struct km_variant variant;
     bool repeat; /* this variant has a whole sample already */
     bool watched, may_replay;
     int misses;
@@ -32,6 +32,7 @@ struct km_target {
     struct km_launch launch; /* grid, block, cluster, dynamic_shared and carveout */
     struct km_variant variant;
     bool warm_up; /* the first launch of its shape */
+    bool varied;  /* its shape has had other arguments */
     struct km_quota *quota;
     enum km_step step;
     struct km_round round;

@@ -16,3 +16,6 @@
 #define KM_CURE_WHOLE_RUN "measure the whole run"
 #define KM_CURE_CONTAINER "give the container access to one"
 #define KM_CURE_CHECK "run the self-check again"
+
+/* A cause that the self-check looks for in a message. */
+#define KM_OTHER_WORK "other work on the GPU"

@@ -390,10 +390,11 @@ const char *km_ladder_evidence(struct km_ladder *ladder)
     const char *text = "";
     for (size_t i = 0; i < KM_WAYS; i++) {
         const struct km_way_trial *trial = &ladder->trials[i];
+        const char *reason = trial->reason ? trial->reason : trial->graph_reason;
         if (trial->evidence)
-            text = TEXT(ladder, "%s\n%s%s: %s\n%s", text, km_ways[i].name,
-                        trial->reason ? "" : ", with a graph",
-                        trial->reason ? trial->reason : trial->graph_reason, trial->evidence);
+            text = TEXT(ladder, "%s\n%s%s: %.*s\n%s", text, km_ways[i].name,
+                        trial->reason ? "" : ", with a graph", (int)strcspn(reason, "/"), reason,
+                        trial->evidence);
     }
     if (!*text)
         return NULL;

@@ -13,21 +13,12 @@
 /* A trace gives no kernel fewer registers than this, while the function's own attribute may. */
 enum { FEWEST_REGISTERS = 16 };
 
-/* Launches that are this long and vary this little do the same work, whatever their arguments. */
-static const double least_steady_ns = 1e4;
-static const double most_steady_deviation = 0.05;
-
-struct times {
-    double count, sum, squares;
-};
-
 struct shape {
     int device;
     bool traced;
     struct km_record record;
-    struct times times;
-    const struct shape
-        *twin; /* the first of those that are the same launch; it has all their times */
+    struct km_history history;
+    const struct shape *twin; /* the first that is the same launch; it has the history of all */
 };
 
 struct process {
@@ -151,17 +142,11 @@ static void take_shape(void *context, char *fields)
     record->mangled = km_profile_text(reader->profile, *fields ? fields : "unnamed kernel");
 }
 
-static void add_times(struct times *times, struct times more)
-{
-    *times = (struct times){times->count + more.count, times->sum + more.sum,
-                            times->squares + more.squares};
-}
-
 static long long note_time(struct shape *shape, char **fields)
 {
     const long long ns = km_field_long(fields);
     if (ns >= 0)
-        add_times(&shape->times, (struct times){1, (double)ns, (double)ns * (double)ns});
+        km_history_add(&shape->history, (double)ns);
     return ns;
 }
 
@@ -183,6 +168,7 @@ static void note_sample(void *context, char *fields)
     const long long ns = note_time(shape, &fields);
     const long long round = km_field_long(&fields);
     const unsigned flags = (unsigned)km_field_int(&fields);
+    shape->history.varied |= (flags & KM_PIECE_VARIED) != 0;
     if (round > 0)
         km_rounds_add(&reader->process.rounds, round, flags, ns, fields, reader->profile);
 }
@@ -220,10 +206,10 @@ static void complete_counted_shapes(struct process *process)
             if (key.launch.registers < FEWEST_REGISTERS)
                 key.launch.registers = FEWEST_REGISTERS;
             struct shape **twin = &twins[km_index_add(&keys, &key, sizeof key)];
-            if (*twin)
-                add_times(&(*twin)->times, shape->times);
-            else
-                *twin = shape;
+            *twin = *twin ? *twin : shape;
+            (*twin)->history.varied |= shape->history.varied;
+            for (size_t j = 0; *twin != shape && j < shape->history.count; j++)
+                km_history_add(&(*twin)->history, shape->history.ns[j]);
             shape->twin = *twin;
             if (!traced)
                 shape->record.launch = (*twin)->record.launch;
@@ -326,23 +312,17 @@ static void take_resume(void *context, char *fields)
     process->stolen_ns += end > start ? end - start : 0;
 }
 
-static bool is_steady(const struct times *times)
-{
-    const double mean = times->sum / times->count;
-    return mean >= least_steady_ns && sqrt(fmax(times->squares / times->count - mean * mean, 0)) <=
-                                          most_steady_deviation * mean;
-}
-
 /* A patched kernel, or one whose counting failed, has no time of its own, and takes that of its
  * like. */
 static long long time_of(struct reader *reader, const struct shape *shape, long long round,
                          unsigned flags)
 {
-    const struct times *times = &shape->twin->times;
-    const long long ns =
-        flags & KM_PIECE_UNLIKE ? -1 : km_rounds_time(&reader->process.rounds, round);
+    const struct km_history *times = &shape->twin->history;
+    const long long ns = flags & (KM_PIECE_UNLIKE | KM_PIECE_OTHER_STRUCT)
+                             ? -1
+                             : km_rounds_time(&reader->process.rounds, round);
     reader->estimated += flags & KM_PIECE_FAILED && times->count > 0;
-    return ns < 0 && times->count > 0 ? llround(times->sum / times->count) : ns;
+    return ns < 0 && times->count > 0 ? llround(times->sum / (double)times->count) : ns;
 }
 
 static void take_sample(void *context, char *fields)
@@ -358,8 +338,7 @@ static void take_sample(void *context, char *fields)
     const unsigned flags = (unsigned)km_field_int(&fields);
     record.warm_up = flags & KM_PIECE_WARM_UP;
     if (flags & KM_PIECE_FIRST)
-        reader->unlike |=
-            !km_rounds_join(&process->rounds, round, is_steady(&shape->twin->times), &record);
+        reader->unlike |= !km_rounds_join(&process->rounds, round, &shape->twin->history, &record);
     ns = ns < 0 ? time_of(reader, shape, round, flags) : ns;
     add_launch(reader, shape, &record, ns, process->counted_at);
     process->counted_at += ns;
@@ -427,6 +406,8 @@ static void read_log(struct reader *reader, FILE *stream)
     if (fseek(stream, 0, SEEK_SET) == 0)
         km_lines_read(stream, second, reader);
     tally(reader);
+    for (size_t i = 0; i < reader->process.shape_count; i++)
+        free(reader->process.shapes[i].history.ns);
     free(reader->process.shapes);
     km_rounds_free(&reader->process.rounds);
 }

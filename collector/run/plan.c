@@ -1,5 +1,6 @@
 #include "collector/run/plan.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -154,4 +155,9 @@ enum km_role km_plan_role(const struct km_plan *plan, const char *name)
 bool km_role_is_check(enum km_role role)
 {
     return role == KM_ROLE_DURATION || role == KM_ROLE_BLOCKS;
+}
+
+bool km_times_differ(double a, double b)
+{
+    return fmax(a, b) > 1.5 * fmin(a, b) && fabs(a - b) > 1e4;
 }

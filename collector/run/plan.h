@@ -16,6 +16,9 @@ extern const char *const km_waiting_kernels[]; /* ends with NULL */
 
 enum { KM_ANY_CAPABILITY = 9999, KM_USUAL_SAMPLES = 2, KM_USUAL_SHAPES = 8, KM_MORE_SHAPES = 56 };
 
+/* Bytes of GPU memory. Patching loads every function of the kernel's module, and keeps it. */
+enum { KM_ROOM_FOR_PATCHES = 512 << 20 };
+
 /* What the collector must know of a metric, to schedule it and to check a sample. */
 enum km_role {
     KM_ROLE_OTHER,
@@ -64,8 +67,14 @@ enum km_piece {
     KM_PIECE_UNLIKE = 16, /* its arguments or its time are not those of the first */
     KM_PIECE_TENSOR = 32, /* some of the tensor paths */
     KM_PIECE_FAILED = 64,
-    KM_PIECE_MORE_TENSOR = 128, /* the next group has more of them */
+    KM_PIECE_MORE_TENSOR = 128,  /* the next group has more of them */
+    KM_PIECE_OTHER_STRUCT = 256, /* only an argument that is a struct differs from the first's */
+    KM_PIECE_UNTIMED = 512,      /* it has no time to compare with the first's */
+    KM_PIECE_VARIED = 1024,      /* its shape has been launched with other arguments */
 };
+
+/* Whether two times, in nanoseconds, are too far apart for the same work. */
+bool km_times_differ(double a, double b);
 
 /* A zeroed plan is empty. Text is borrowed, or lies in the arena. */
 struct km_plan {

@@ -1,5 +1,6 @@
 #include "collector/run/rounds.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,15 +58,60 @@ long long km_rounds_time(const struct km_rounds *rounds, long long number)
     return round ? round->ns : -1;
 }
 
-bool km_rounds_join(struct km_rounds *rounds, long long number, bool steady,
+void km_history_add(struct km_history *history, double ns)
+{
+    *KM_APPEND(history->ns, history->count) = ns;
+    history->sum += ns;
+}
+
+/* Launches of 10 us or more that vary by 5% at most do the same work, whatever their arguments. */
+static bool is_steady(const struct km_history *history)
+{
+    const double mean = history->sum / (double)history->count;
+    double squares = 0;
+    for (size_t i = 0; i < history->count; i++)
+        squares += pow(history->ns[i] - mean, 2);
+    return mean >= 1e4 && sqrt(squares / (double)history->count) <= 0.05 * mean;
+}
+
+static bool differ_slightly(double a, double b)
+{
+    return fmax(a, b) > 1.15 * fmin(a, b) && fabs(a - b) > 3e3;
+}
+
+/* Whether four launches in five take about this long. One is excused, as a first launch is slow. */
+static bool is_usual(const struct km_history *history, double ns, bool (*differ)(double, double))
+{
+    size_t others = 0;
+    for (size_t i = 0; i < history->count; i++)
+        others += differ(history->ns[i], ns);
+    return others <= 1 + history->count / 5;
+}
+
+/* Where the arguments never change and the times do, the work depends on the data. */
+static unsigned doubts_left(const struct km_round_parts *round, const struct km_history *history)
+{
+    const double ns = (double)round->ns;
+    unsigned doubts = 0;
+    if (round->all_flags & KM_PIECE_UNLIKE && !is_steady(history))
+        doubts |= KM_PIECE_UNLIKE;
+    if (round->all_flags & KM_PIECE_OTHER_STRUCT && !is_usual(history, ns, differ_slightly))
+        doubts |= KM_PIECE_OTHER_STRUCT;
+    if (round->all_flags & KM_PIECE_UNTIMED && !history->varied && ns >= 0 &&
+        !is_usual(history, ns, km_times_differ))
+        doubts |= KM_PIECE_UNTIMED;
+    return doubts;
+}
+
+bool km_rounds_join(struct km_rounds *rounds, long long number, const struct km_history *history,
                     struct km_record *record)
 {
     struct km_round_parts *round = find(rounds, number);
     if (!round)
         return true;
     const bool complete = round->all_flags & KM_PIECE_LAST;
-    unsigned dropped = steady ? 0 : KM_PIECE_UNLIKE;
-    const bool whole = !(round->all_flags & dropped);
+    unsigned dropped = doubts_left(round, history);
+    const bool whole = !dropped;
     if (round->all_flags & KM_PIECE_REPEAT && !(complete && whole)) /* an earlier one says more */
         return true;
     /* Some kinds of tensor work without the others would pass for all of it. */

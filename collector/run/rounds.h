@@ -10,7 +10,17 @@ struct km_rounds {
     size_t count;
 };
 
-/* Adds a launch's part. `flags` are of enum km_part_flag, and `fields` are the rest of its line. */
+/* All that is known of the launches of one shape. */
+struct km_history {
+    double *ns;
+    size_t count;
+    double sum;
+    bool varied; /* in their arguments */
+};
+
+void km_history_add(struct km_history *history, double ns);
+
+/* Adds a launch's part. `flags` are of enum km_piece, and `fields` are the rest of its line. */
 void km_rounds_add(struct km_rounds *rounds, long long number, unsigned flags, long long ns,
                    char *fields, struct km_profile *profile);
 
@@ -19,10 +29,10 @@ long long km_rounds_time(const struct km_rounds *rounds, long long number);
 
 /*
  * Gives `record` the metrics of a round, which last until the rounds are freed. Those of launches
- * that are unlike the first are kept only if the kernel's times are `steady`; false if any were
- * not.
+ * that may have done other work than the first are kept only if the shape's times show that they
+ * did not; false if any were left out.
  */
-bool km_rounds_join(struct km_rounds *rounds, long long number, bool steady,
+bool km_rounds_join(struct km_rounds *rounds, long long number, const struct km_history *history,
                     struct km_record *record);
 
 void km_rounds_free(struct km_rounds *rounds);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "collector/run/cures.h"
 #include "collector/run/folder.h"
 #include "collector/run/known.h"
 #include "collector/run/memo.h"
@@ -16,6 +17,10 @@
 enum { USUAL_SECONDS = 20, LONGEST_SECONDS = 120, MOST_EVIDENCE_LINES = 40 };
 
 static const double bytes_tolerance = 0.1;
+
+/* GDDR memory, whose bus is narrow, moves the codes of ECC along with the data. */
+enum { WIDEST_GDDR_BITS = 512 };
+static const double gddr_excess = 0.4;
 
 /* The figures */
 
@@ -39,8 +44,11 @@ static bool has_right_counts(const struct km_way *way, const struct km_kernel *k
     if (!kernel->sample_count || !has_flops)
         return km_lack(error, "it gave no %s for %s", kernel->sample_count ? "FLOPs" : "counts",
                        kernel->name);
+    const double excess = bytes / (32 * threads) - 1;
+    const bool wrong = excess < -bytes_tolerance ||
+                       excess > (gpu->bus_bits <= WIDEST_GDDR_BITS ? gddr_excess : bytes_tolerance);
     /* A GPU that shares the host's memory has only an estimate of its bytes. */
-    return adds || gpu->integrated || !(fabs(bytes / (32 * threads) - 1) > bytes_tolerance) ||
+    return adds || gpu->integrated || !wrong ||
            km_lack(error, "it counted %.0f bytes where there are %.0f", bytes, 32 * threads);
 }
 
@@ -103,18 +111,28 @@ static enum km_way_verdict judge(struct km_run *run, bool graph, const char *out
     return read && has_right_figures(run, graph, profile, error) ? KM_PASSED : KM_WRONG;
 }
 
-/* The logs, less what names the machine or its folders, and the many lines that are alike. */
+/* Any other line may name the machine or quote the environment, or is one of many alike. */
+static bool is_evidence(const char *line)
+{
+    static const char *const starts[] = {
+        "failure\t", "trouble\t", "gap\t",    "note\t", "prepare\t", "pass",       "replay\t",
+        "shape\t",   "sample\t",  "launch\t", "end\t",  "==ERROR==", "==WARNING=="};
+    bool found = false;
+    for (size_t i = 0; i < KM_COUNT(starts); i++)
+        found |= km_text_starts(line, starts[i]);
+    return found;
+}
+
+/* A line ends where a path begins. */
 static void put_evidence(FILE *stream, const char *path)
 {
     FILE *log = fopen(path, "re");
     char *line = NULL;
     size_t capacity = 0;
     for (int lines = 0; log && lines < MOST_EVIDENCE_LINES && getline(&line, &capacity, log) > 0;) {
-        if (km_text_starts(line, "process") || km_text_starts(line, "cupti") ||
-            km_text_starts(line, "==PROF==") || km_text_starts(line, "gpu") ||
-            km_text_starts(line, "resume") || km_text_starts(line, "transfer"))
+        if (!is_evidence(line))
             continue;
-        line[strcspn(line, "\n")] = '\0';
+        line[strcspn(line, "/\n")] = '\0';
         fprintf(stream, "    %.120s\n", line);
         lines++;
     }
@@ -167,6 +185,8 @@ static struct km_way_trial execute(struct km_run *run, bool graph, struct km_are
     if (trial.verdict != KM_PASSED) {
         trial.reason = km_arena_format(arena, "%s", error.message);
         trial.evidence = evidence_of(run, path, arena);
+        if (strstr(trial.reason, KM_OTHER_WORK)) /* which may end, so this is not remembered */
+            trial.time = 0;
     }
     km_profile_free(&profile);
     return trial;
@@ -204,7 +224,7 @@ bool km_trial_run(const struct km_run *model, struct km_way_trial *trial, struct
     const bool ok = try_program(model, true, &graph, arena, error);
     trial->graph_reason = graph.reason;
     trial->evidence = graph.evidence;
-    if (graph.verdict == KM_BUSY)
+    if (graph.verdict == KM_BUSY || graph.time == 0)
         trial->time = 0;
     return ok;
 }

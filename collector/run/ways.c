@@ -20,6 +20,10 @@ const struct km_way km_ways[KM_WAYS] = {
      KM_BACKEND_CUPTI,
      {KM_TRACING_NEVER},
      "counting with CUPTI, and timing only the counted launches"},
+    {"minimal",
+     KM_BACKEND_CUPTI,
+     {KM_TRACING_ALWAYS, .never_replay = true, .never_patch = true},
+     "counting with CUPTI, with no replay, no pause and no FLOPs outside the tensor cores"},
     {"ncu", KM_BACKEND_NCU, {KM_TRACING_NEVER}, "counting with Nsight Compute"},
     {"time", KM_BACKEND_TIME, {KM_TRACING_ALWAYS}, "timing only, with no counters"},
 };

@@ -12,7 +12,7 @@ struct km_way {
     const char *title; /* completes "kmodel is" */
 };
 
-enum { KM_WAYS = 7 };
+enum { KM_WAYS = 8 };
 
 extern const struct km_way km_ways[KM_WAYS];
 

@@ -41,6 +41,8 @@ exec {KMODEL} report --way full --save "$2.ncu-rep" --measure "${{@:4}}" """,
         ({"faults": "twice-flops"}, "no-sass", "262144000 FLOPs where there are 131072000"),
         ({"faults": "trace-conflict"}, "no-trace", "counts for 0 kernels where 1 ran"),
         ({"faults": "silent"}, "no-trace", "launches where there are 18"),
+        ({"faults": "patch-abort", "cupti": 26}, "minimal", "crashed"),
+        ({"faults": "no-restore", "cupti": 26}, "minimal", "left 16 in memory"),
         ({"faults": "twice-bytes"}, "time", "bytes where there are 1073741824"),
         ({"faults": "no-ranges"}, "time", "counts for 0 kernels"),
         ({"faults": "foreign"}, "time", "257 blocks where 256 were launched"),
@@ -56,7 +58,7 @@ def test_a_fault_leads_to_a_lesser_way_whose_figures_are_right(settings, way, re
     assert (way_of(run), kernel["launches"]) == (way, 100)
     assert reason in run.said
     assert "100 kernels ran" in run.said
-    flops = None if way in ("no-sass", "time") else 2 * SAXPY_THREADS
+    flops = None if way in ("no-sass", "minimal", "time") else 2 * SAXPY_THREADS
     assert (kernel["flops"] or {}).get("fp32") == flops
     assert (kernel["bytes"] or {}).get("dram") == (None if way == "time" else 12 * SAXPY_THREADS)
     if way == "no-trace":
@@ -98,6 +100,13 @@ def test_a_graph_that_fails_turns_off_only_the_counting_of_graphs():
     assert "counting one failed the self-check" in run.said
 
 
+def test_counting_without_a_trace_misses_no_launch_of_a_graph():
+    graph = ("capture", "launch:node:1:8:1:1", "end", "graph:20")
+    run = Run(*graph, options=["--way", "no-trace"])
+    assert run["node"]["launches"] == 20
+    assert "lacks" not in run.said
+
+
 def test_a_remembered_verdict_starts_no_helper():
     """With no GPU, a helper that was started would say so."""
     env = machine(own_memory=True)
@@ -123,7 +132,15 @@ def test_another_cupti_or_gpu_is_checked_anew():
     assert is_checked()
 
 
-@pytest.mark.parametrize("busy", [{"refusal": 26}, {"mps": 1}, {"free_mib": 100}])
+def test_the_codes_of_ecc_may_add_to_the_bytes_of_gddr_memory_only():
+    assert way_of(Run(SMALL.format(3), options=NO_NCU, gpu="t4", faults="ecc")) == "full"
+    assert way_of(Run(SMALL.format(3), options=[*NO_NCU, "--check"], faults="ecc")) == "time"
+
+
+@pytest.mark.parametrize(
+    "busy",
+    [{"refusal": 26}, {"mps": 1}, {"free_mib": 100}, {"free_mib": 1200}, {"faults": "foreign"}],
+)
 def test_busy_counters_are_never_remembered(busy):
     assert way_of(Run(SMALL.format(3), options=NO_NCU, own_memory=True, **busy)) == "time"
     assert way_of(Run(SMALL.format(3), options=NO_NCU, own_memory=True)) == "full"
@@ -208,6 +225,7 @@ def test_the_cupti_of_a_python_is_foreseen_and_yields_to_a_named_one(named):
 
 def test_doctor_shows_each_step_and_leaves_one_small_file():
     env = {**machine(faults="twice-flops"), "SOME_TOKEN": "not-for-files"}
+    env["LD_PRELOAD"] = "not-for-files.so"  # which the loader quotes
     ways = document("doctor", "--check", env=env)["ways"]
     assert [(row["way"], row["state"]) for row in ways] == [
         ("full", "wrong"),
@@ -221,6 +239,14 @@ def test_doctor_shows_each_step_and_leaves_one_small_file():
     assert "262144000 FLOPs where there are 131072000" in text
     assert len(text) < 30_000
     assert not any(word in text for word in ("not-for-files", str(BUILD), str(Path.cwd())))
+
+
+def test_the_file_names_no_folder_that_a_message_quotes():
+    broken = script("ncu", "echo '==ERROR== Could not write /home/not for files/lock'; exit 1")
+    kmodel("doctor", "--check", "--ncu", broken, env=machine(own_memory=True, future=1))
+    text = Path("kmodel-check.txt").read_text()
+    assert "Could not write" in text
+    assert "for files" not in text
 
 
 def test_doctor_leaves_no_file_when_all_is_well():

@@ -297,7 +297,8 @@ cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Para
 /*
  * Data that fits the L2 cache stays there unless that was swept, or a replay disturbed it. A kernel
  * with "tensor" in its name does its FMAs in BF16 on the tensor cores. The faults: "foreign" adds
- * the blocks of another program, "twice-flops" and "twice-bytes" double a count.
+ * the blocks of another program, "twice-flops" and "twice-bytes" double a count, and "ecc" adds a
+ * quarter to the DRAM bytes.
  */
 static double evaluate(const struct range *range, const char *metric)
 {
@@ -305,8 +306,8 @@ static double evaluate(const struct range *range, const char *metric)
     const struct standin_gpu *gpu = range->context->gpu;
     const double threads = standin_threads(kernel);
     const double bytes = threads * kernel->bytes;
-    const double dram =
-        (bytes > gpu->l2_bytes || range->cold ? bytes : 0) * (1 + standin_fault("twice-bytes"));
+    const double dram = (bytes > gpu->l2_bytes || range->cold ? bytes : 0) *
+                        (1 + standin_fault("twice-bytes") + 0.25 * standin_fault("ecc"));
     const double fmas = threads * kernel->fmas * (1 + standin_fault("twice-flops"));
     const double tensor_fmas = strstr(kernel->function->name, "tensor") ? fmas : 0;
     const struct {

@@ -91,15 +91,19 @@ CUresult cuFuncGetName(const char **name, CUfunction hfunc)
     return CUDA_SUCCESS;
 }
 
-/* A function with "struct" in its name hides its sizes, as one that takes a struct does. */
+/*
+ * A function with "struct" in its name takes its sizes in a struct, beside an address that always
+ * changes. One with "data" in its name reads them from memory, out of sight.
+ */
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
                             size_t *paramSize)
 {
     standin_require(!func->is_library_kernel, "cuFuncGetParamInfo() takes a function");
+    const bool has_struct = strstr(func->name, "struct");
     *paramOffset = paramIndex ? 4 + 4 * paramIndex : 0;
-    *paramSize = paramIndex ? 4 : 8;
-    size_t count = strcmp(func->name, KM_KNOWN_ADD) == 0 ? 2 : 3;
-    if (strstr(func->name, "struct") || strcmp(func->name, KM_KNOWN_COPY) == 0)
+    *paramSize = paramIndex == 0 ? 8 : has_struct ? 16 : 4;
+    size_t count = has_struct || strcmp(func->name, KM_KNOWN_ADD) == 0 ? 2 : 3;
+    if (strstr(func->name, "data") || strcmp(func->name, KM_KNOWN_COPY) == 0)
         count = 1;
     return paramIndex < count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

@@ -19,10 +19,10 @@ uint64_t standin_allocated(void)
     return allocated;
 }
 
-/* Memory has addresses and no contents. STANDIN_FREE_MIB says how much is free. */
+/* Memory has addresses and no contents. STANDIN_FREE_MIB says how much is free at first. */
 CUresult cuMemGetInfo(size_t *free, size_t *total)
 {
-    *free = (size_t)standin_setting("STANDIN_FREE_MIB", 12000) << 20;
+    *free = ((size_t)standin_setting("STANDIN_FREE_MIB", 12000) << 20) - allocated;
     return cuDeviceTotalMem(total, standin_current()->device);
 }
 

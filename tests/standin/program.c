@@ -58,7 +58,12 @@ static void use_gpu(int index)
 
 static CUresult launch_once(const struct step *step)
 {
-    void *arguments[] = {&counter, (void *)&step->numbers[2], (void *)&step->numbers[3]};
+    static _Atomic uint64_t address = 0x7f0000000000;
+    struct {
+        int fmas, bytes;
+        uint64_t address;
+    } sizes = {step->numbers[2], step->numbers[3], atomic_fetch_add(&address, 512)};
+    void *arguments[] = {&counter, &sizes, &sizes.bytes};
     const unsigned blocks = (unsigned)step->numbers[1];
     CUlaunchAttribute pairs = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                .value.clusterDim = {2, 1, 1}};
