@@ -5,6 +5,7 @@
  */
 #include "model/timeline/causes.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,16 +143,43 @@ static void keep_gaps(const struct walk *walk, struct km_profile *profile, struc
                                  cause_of(walk->host, walk->leaders[gaps[i]], profile)};
 }
 
+/* The length of a name without the number that counts it, as in "load 12" or "step_3". */
+static size_t stem_length(const char *name)
+{
+    size_t length = strlen(name);
+    while (length && isdigit((unsigned char)name[length - 1]))
+        length--;
+    return length && strchr(" _#", name[length - 1]) ? length : strlen(name);
+}
+
+/* Names that differ only in their number are one cause. */
 static void keep_causes(const struct walk *walk, struct km_profile *profile, struct km_timeline *to)
 {
+    const struct km_index *names = &walk->host->names;
+    struct km_index stems = {0};
+    struct leader *sums = km_alloc(names->count, sizeof *sums); /* each with one of its names */
+    bool *several = km_alloc(names->count, sizeof *several);
+    for (size_t i = 0; i < names->count; i++) {
+        if (!walk->tallies[i].in_all)
+            continue;
+        const char *name = km_index_key(names, i);
+        const size_t stem = km_index_add(&stems, name, stem_length(name));
+        several[stem] = sums[stem].ns > 0;
+        sums[stem] = (struct leader){sums[stem].ns + walk->tallies[i].in_all, (uint32_t)i};
+    }
     int64_t ns[KM_IDLE_CAUSES + 1] = {0};
-    size_t names[KM_IDLE_CAUSES + 1] = {0};
-    for (size_t i = 0; i < walk->host->names.count; i++)
-        if (walk->tallies[i].in_all)
-            names[place_among(ns, names, &to->cause_count, KM_IDLE_CAUSES,
-                              walk->tallies[i].in_all)] = i;
-    for (size_t i = 0; i < to->cause_count; i++)
-        to->causes[i] = cause_of(walk->host, (struct leader){ns[i], (uint32_t)names[i]}, profile);
+    size_t kept[KM_IDLE_CAUSES + 1] = {0};
+    for (size_t i = 0; i < stems.count; i++)
+        kept[place_among(ns, kept, &to->cause_count, KM_IDLE_CAUSES, sums[i].ns)] = i;
+    for (size_t i = 0; i < to->cause_count; i++) {
+        char *pattern = km_format("%s<number>", km_index_key(&stems, kept[i]));
+        const char *name = several[kept[i]] ? pattern : km_index_key(names, sums[kept[i]].name);
+        to->causes[i] = (struct km_idle_cause){km_profile_text(profile, name), (double)ns[i] / 1e9};
+        free(pattern);
+    }
+    free(several);
+    free(sums);
+    km_index_free(&stems);
 }
 
 void km_explain_gaps(const struct km_lane *lane, struct km_host *host,

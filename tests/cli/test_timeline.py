@@ -95,6 +95,17 @@ def test_an_export_has_one_for_each_gpu_and_counts_its_graphs(tmp_path):
     assert found["gaps"][0]["host"] == "cudaMalloc"
 
 
+def test_numbered_ranges_are_one_cause():
+    trace = Trace().launch("k", 0, 100)
+    for step in range(1, 21):
+        trace.add("user_annotation", f"load {step}", step * 10000, 6000)
+        trace.launch("k", step * 10000 + 7000, 3000)
+    found = trace.report()
+    cause = found["timeline"][0]["idle_causes"][0]
+    assert cause == {"host": "load <number>", "host_seconds": pytest.approx(20 * 6e-3)}
+    assert "the host is in load <number>" in found["findings"][0]["evidence"]
+
+
 def test_short_gaps_are_launch_bound():
     trace = Trace()
     for start in range(100, 5100, 50):
