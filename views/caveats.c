@@ -141,7 +141,7 @@ static unsigned caveats_of(const struct km_result *kernel)
     const struct km_kernel *facts = kernel->facts;
     /* The reader has told of a launch that the profiler failed on. */
     if (!r || (!facts->typed && !facts->launch.block[0] && !kernel->seconds.launches &&
-               kernel->gpu->compute_capability))
+               !km_known(r->work.all_flops.value) && kernel->gpu->compute_capability))
         return 0;
     const struct km_work *work = &r->work;
     const bool has_flops = km_known(work->all_flops.value);

@@ -246,6 +246,7 @@ static void add_table(struct document *document, const struct km_view *const vie
 
     struct column *own = km_arena_copy(&document->arena, columns, KM_COUNT(columns), sizeof *own);
     struct table *table = document_table(document, "changes", own, KM_COUNT(columns));
+    own->title = views[1]->of_operators ? "Operator" : "Kernel";
     unsigned wanted = 1U << OCCUPANCY | 1U << BOUND;
     for (const struct row *row = rows; row < rows + shown; row++) {
         add_row(document, table, views[row->pair->new != NULL], row, threshold);

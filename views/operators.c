@@ -8,6 +8,7 @@
 #include "model/operators/work.h"
 #include "support/text.h"
 #include "views/describe.h"
+#include "views/rules.h"
 
 static const struct column columns[] = {
     {"Operator", NULL, KM_UNIT_TEXT, COLUMN_ELASTIC | COLUMN_LONG},
@@ -101,6 +102,7 @@ void add_operator_table(struct document *document, const struct km_view *view)
     const size_t rows = rows_to_show(document, view);
     for (size_t i = 0; i < rows; i++)
         add_row(document, table, view, view->groups[i].kernel);
+    add_metric_columns(document, table, view);
 }
 
 /* Caveats */

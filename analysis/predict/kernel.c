@@ -41,6 +41,19 @@ static void adopt_namesake(struct km_device *gpu)
     km_device_adopt(gpu, &best);
 }
 
+const char *km_products_like(const struct km_device *gpu, struct km_arena *arena)
+{
+    struct km_device product;
+    const char *ids = NULL;
+    for (size_t at = 0; gpu->sm_count && km_builtin_next("", &at, &product);)
+        if (product.compute_capability == gpu->compute_capability &&
+            product.sm_count == gpu->sm_count &&
+            fabs(product.memory_bytes / gpu->memory_bytes - 1) < 0.15 &&
+            !km_device_contradiction(gpu, &product))
+            ids = km_arena_format(arena, "%s%s%s", ids ? ids : "", ids ? " and " : "", product.id);
+    return ids;
+}
+
 struct km_device km_device_for_prediction(const struct km_device *gpu)
 {
     struct km_device device = *gpu;

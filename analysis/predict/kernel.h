@@ -3,6 +3,7 @@
 
 #include "model/prediction/prediction.h"
 #include "model/result.h"
+#include "support/memory.h"
 
 /* Where and how kernels are to run. What is 0 or NULL stays as it was measured. */
 struct km_target {
@@ -72,3 +73,6 @@ struct km_gain {
 
 /* With this block in place of its own, on the same GPU and clocks. All NaN if it cannot be told. */
 struct km_gain km_launch_gain(const struct km_result *kernel, const struct km_block *block);
+
+/* The ids of the products that a GPU outside the catalogue may be a variant of, or NULL. */
+const char *km_products_like(const struct km_device *gpu, struct km_arena *arena);

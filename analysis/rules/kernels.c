@@ -45,9 +45,10 @@ static const char *nearest_figure(const char *name)
     return nearest;
 }
 
-static bool check_word(const char *name, struct km_error *error)
+/* A rule's name is in no formula, so it may have hyphens. */
+static bool check_word(const char *name, const char *letters, struct km_error *error)
 {
-    return (*name && !name[strspn(name, WORD_LETTERS)] && !strchr("0123456789", *name) &&
+    return (*name && !name[strspn(name, letters)] && !strchr("0123456789", *name) &&
             !km_is_nvidia_name(name)) ||
            km_fail(error, "\"%s\" cannot be a name; use letters, digits and single underscores",
                    name);
@@ -80,7 +81,7 @@ bool km_user_metric_set(struct km_kernel_rules *set, struct km_evaluator *evalua
 {
     if (name) {
         const int old = km_user_metric_find(set, name);
-        if (!check_word(name, error))
+        if (!check_word(name, WORD_LETTERS, error))
             return false;
         if (strcmp(name, nearest_figure(name)) == 0)
             return km_fail(error, "%s is one of kmodel's own figures; choose another name", name);
@@ -124,7 +125,7 @@ bool km_user_rule_set(struct km_kernel_rules *set, struct km_evaluator *evaluato
                       const struct km_ini_entry *entry, struct km_error *error)
 {
     if (name) {
-        if (!check_word(name, error))
+        if (!check_word(name, WORD_LETTERS "-", error))
             return false;
         size_t at = 0;
         while (at < set->rule_count && strcmp(set->rules[at].name, name) != 0)

@@ -13,6 +13,11 @@ static int run(struct session *session)
     const struct launch_options *launch = &session->options->launch;
     const int format = session->options->output.format;
     session->depth = KM_DEPTH_NONE;
+    if (launch->recompile && session->options->measure.program) {
+        km_fail(&session->error, "--recompile reads a program's PTX, which a run does not record; "
+                                 "give the program as a file, without --measure");
+        return session_fail(session);
+    }
     if (!session_load(session, KM_CHECK, current)) {
         if (session->analysis.profile && !session_has_input(session) &&
             !km_query_changes_launch(&session->query))

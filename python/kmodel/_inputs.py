@@ -93,7 +93,7 @@ class Files:
         elif isinstance(held, TritonKernel):
             self._add(_unpack(held, self.new_folder()))
         elif isinstance(held, Saveable):
-            self._add(self.new_folder() / "result.occ")
+            self._add(self.new_folder() / f"run-{len(self.paths) + 1}.occ")
             held.save(self.paths[-1])
         elif isinstance(held, Iterable) and not isinstance(held, bytes):
             for each in held:

@@ -23,9 +23,18 @@ def _values(name: str, value: Any) -> Iterator[str]:
     elif isinstance(value, tuple) and all(isinstance(part, numbers.Real) for part in value):
         yield (".." if name.endswith("range") else "x").join(map(str, value))
     elif isinstance(value, Mapping):
-        for subject, counts in value.items():
-            yield f"{subject}:" + ",".join(f"{key}={count}" for key, count in counts.items())
+        for subject, given in value.items():
+            if isinstance(given, Mapping):
+                yield f"{subject}:" + ",".join(f"{key}={count}" for key, count in given.items())
+            else:
+                yield f"{subject}={given}"
     elif isinstance(value, Iterable) and not isinstance(value, str):
+        value = list(value)
+        if len(value) > 1 and all(isinstance(each, numbers.Real) for each in value):
+            raise InputError(  # the command would keep only the last
+                f"{name} cannot be a list of numbers; give a range for a sweep, as in "
+                "range(128, 513, 128), or a tuple for dimensions, as in (16, 16)"
+            )
         for each in value:
             yield from _values(name, each)
     else:

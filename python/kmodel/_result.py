@@ -79,9 +79,11 @@ class Chart:
         self._call, self._options = call, options
         self.svg = call.draw("svg", **options)[1].decode()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Draws it in the format that the name ends in, such as .pdf or .png."""
-        self._call.again(plot=Path(path).expanduser().absolute(), **self._options)
+    def save(self, path: str | os.PathLike[str]) -> str | None:
+        """Draws it in the format that the name ends in. In a paper's style, returns its caption."""
+        path = Path(path).expanduser().absolute()
+        output = self._call.again(plot=path, **self._options)
+        return output.partition(f"Caption for {path}:\n")[2].strip() or None
 
     def _repr_svg_(self) -> str:
         return self.svg

@@ -341,7 +341,7 @@ RULES = """
 flops = 2 * arg0.elements * arg1.last_dim * arg2.value
 bytes = 2 * arg0.bytes + min(arg1.dim0, arg2.value) / arg1.dim0 * arg1.bytes  ; the experts in use
 [operator aten::neg]
-bytes = 1/2 * arg0.elements - -arg0.element_bytes + iif(arg0.dim0 >= 8 and not arg9.bytes, 1e9, 0)
+bytes = 1/2 * arg0.elements - -arg0.element_bytes + iif(arg0.dim0 > 8 and not arg9.bytes, 1e9, 0)
 flops = arg0.dim5
 precision = fp64
 """

@@ -217,3 +217,15 @@ def test_the_manual_runs(km):
     examples = doctest.DocTestParser().get_doctest(sessions, {}, "python.md", None, 0)
     failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert tried and not failed
+
+
+def test_names_are_a_dictionary_and_a_saved_figure_gives_its_caption(km):
+    result = km.roofline(SAMPLES, kernel="Sobel", rename={"Sobel<float>": "Ours"})
+    assert "Ours" in [row["label"] for row in result.tables["kernels"]]
+    assert result.chart(style="ieee").save("roof.pdf").startswith("\\caption{Roofline")
+    assert result.chart().save("roof.svg") is None
+
+
+def test_a_list_of_numbers_is_not_cut_to_its_last(km):
+    with pytest.raises(km.InputError, match="give a range"):
+        km.occupancy(device="h100", block=[128, 256], regs=64)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 from compilers import nvcc
-from harness import document, kmodel
+from harness import document, kmodel, rows
 from runs import dram, instructions, kernel, run
-from traces import Tensor, Trace
+from traces import A100, Tensor, Trace
 
 
 def products():
@@ -39,7 +39,8 @@ def test_counts_without_a_time_are_shown():
     """A million fused multiply-adds are two million FLOPs."""
     counts = instructions(ffma=1e6)
     path = Trace().add("cuda_profiler_range", "k", 0, 5, **counts).save(Path("t.json"))
-    assert "2.00 MFLOP" in kmodel("roofline", path).stdout
+    text = kmodel("roofline", path).stdout
+    assert "2.00 MFLOP" in text and "No time was recorded" in text
 
 
 @pytest.mark.parametrize("flags, status", [("-G -c", 0), ("-G -dc", 1), ("-G -rdc true -c", 1)])
@@ -53,3 +54,43 @@ def test_a_command_in_the_log_tells_debug_code_from_unlinked_code(flags, status)
     gate = ["--block", 256, "--min-occupancy", 10]
     result = document("occupancy", "-", *gate, input=f"{command}\n{log}", status=status)
     assert any(v["code"] == "gate_unlinked" for v in result["verdicts"]) == bool(status)
+
+
+def test_a_metric_is_a_column_of_operators():
+    Path("my.ini").write_text("[metric work]\nvalue = flops\n[rule any-work]\nwhen = work > 0")
+    table = rows("roofline", products(), "--group", "operator", "--rules", "my.ini")
+    assert sorted(float(row["work"]) for row in table) == [2048**3, 2 * 2048**3]
+    findings = document("report", "t.json", "--rules", "my.ini")["findings"]
+    assert [finding["code"] for finding in findings].count("any-work") == 2
+
+
+def test_tables_of_operators_are_headed_so():
+    several = kmodel("predict", products(), "--device", "h100", "--device", "l4").stdout
+    changes = kmodel("diff", "t.json", "t.json", "--group", "operator").stdout
+    assert (several.count("\nOperator  "), changes.count("\nOperator  ")) == (2, 1)
+
+
+def test_each_refusal_of_a_prediction_has_its_own_reason():
+    trace = Trace(A100 | {"name": "NVIDIA H100 80GB HBM3", "computeMajor": 9})
+    trace.call("aten::mm", Tensor(512, 512), Tensor(512, 512), kernels=["a"])
+    trace.call("aten::_scaled_mm", *[Tensor(512, 512, kind="f8")] * 2, kernels=["b"])
+    text = kmodel("predict", trace.save(Path("t.json")), "--device", "t4", status=2).stdout
+    lacking = {line.split()[0]: line.split()[-1] for line in text.splitlines()}
+    assert lacking == {"mm": "BF16.", "scaled_mm": "FP8."}
+
+
+def test_a_gpu_outside_the_catalogue_is_told_what_it_resembles():
+    gpu = A100 | {"name": "Prototype 7", "numSms": 108, "totalGlobalMem": 40 * 2**30}
+    path = Trace(gpu).launch("k", 10, 100).save(Path("t.json"))
+    text = kmodel("predict", path, "--device", "h100", status=2).stdout
+    assert "a100-sxm4-40gb" in text and "80gb" not in text and "--from" in text
+    kmodel("predict", path, "--device", "h100", "--from", "a100-sxm4-40gb")
+
+
+def test_a_source_gpu_that_the_input_contradicts_is_not_dropped_in_silence():
+    assert "The run was not on t4" in kmodel("predict", products(), "--from", "t4").stdout
+
+
+def test_recompiling_a_run_is_refused_before_the_program_starts():
+    result = kmodel("occupancy", "--recompile", "--measure", "touch", "ran", status=2)
+    assert "without --measure" in result.stderr and not Path("ran").exists()

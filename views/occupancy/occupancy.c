@@ -166,7 +166,7 @@ static struct km_view list_launches(struct document *document, const struct km_v
     document->data = add_launch_table(document, &listed, rows, wishes);
     document->data->data_only = is_single(view) && !wishes->table_always;
     if (rows < listed.count)
-        document_record(document, LIST_NONE, "more_launches", NULL, "%zu more are left out.",
+        document_record(document, LIST_NONE, "more_launches", NULL, "%zu more left out.",
                         listed.count - rows);
     if (!listed.count)
         document_say(document, BLOCK_LINE, "None of the %zu launches fails.", view->count);

@@ -81,6 +81,11 @@ static const char *refusal_text(struct document *document, const struct km_predi
 {
     const char *text = doubts[doubt].text;
     const char *hole = strstr(text, "%s");
+    const char *alike =
+        doubt == KM_DOUBT_UNKNOWN_GPU ? km_products_like(row->kernel->gpu, &document->arena) : NULL;
+    if (alike)
+        return document_text(document, "%s Its architecture, SMs and memory are those of %s.", text,
+                             alike);
     if (!hole)
         return text;
     const char *filling = doubt == KM_DOUBT_NO_UNIT
@@ -93,9 +98,19 @@ static const char *refusal_text(struct document *document, const struct km_predi
     return document_text(document, "%.*s%s%s", (int)(hole - text), text, filling, hole + 2);
 }
 
+/* Rows with one doubt get one sentence, unless they fill its hole differently. */
+static int reason_of(const struct km_prediction *row, enum km_doubt doubt)
+{
+    if (!(row->doubts & 1U << doubt))
+        return KM_UNKNOWN;
+    if (doubt == KM_DOUBT_CANNOT_LAUNCH)
+        return row->to.blocks_per_sm > 0 ? 0 : (int)row->limiters;
+    return doubt == KM_DOUBT_NO_UNIT ? (int)row->forecast.lacking : 0;
+}
+
 /* Refusals that depend on the target name the first few targets that have them. */
 static void say_doubt(struct document *document, const struct km_projections *projections,
-                      enum km_doubt doubt, struct km_index *marks)
+                      enum km_doubt doubt, int reason, struct km_index *marks)
 {
     const struct km_view *view = projections->view;
     const struct km_prediction *first = NULL;
@@ -105,7 +120,7 @@ static void say_doubt(struct document *document, const struct km_projections *pr
          it < projections->items + projections->count; it++) {
         bool any = false;
         for (size_t i = 0; i < view->count; i++)
-            if (it->rows[i].doubts & 1U << doubt) {
+            if (reason_of(&it->rows[i], doubt) == reason) {
                 any = true;
                 km_index_add(marks, &it->rows[i].kernel, sizeof it->rows[i].kernel);
                 first = first ? first : &it->rows[i];
@@ -125,9 +140,18 @@ static void say_doubt(struct document *document, const struct km_projections *pr
 
 void say_doubts(struct document *document, const struct km_projections *projections)
 {
+    const size_t rows = projections->view->count;
     for (enum km_doubt doubt = 0; doubt < KM_DOUBTS; doubt++) {
-        struct km_index marks = {0};
-        say_doubt(document, projections, doubt, &marks);
-        km_index_free(&marks);
+        struct km_index said = {0};
+        for (size_t at = 0; rows && at < projections->count * rows; at++) {
+            const int reason = reason_of(&projections->items[at / rows].rows[at % rows], doubt);
+            const size_t count = said.count;
+            if (reason == KM_UNKNOWN || km_index_add(&said, &reason, sizeof reason) < count)
+                continue;
+            struct km_index marks = {0};
+            say_doubt(document, projections, doubt, reason, &marks);
+            km_index_free(&marks);
+        }
+        km_index_free(&said);
     }
 }

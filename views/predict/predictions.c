@@ -123,6 +123,19 @@ static void say_sources(struct document *document, const struct km_projections *
     }
 }
 
+/* The input's word wins, but a GPU that was named for it must not be dropped in silence. */
+static void say_overruled(struct document *document, const struct km_analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->query.device_count; i++) {
+        const struct km_asked *asked = &analysis->parts->asked[i];
+        if (asked->own == KM_UNKNOWN && asked->contradiction)
+            document_record(document, LIST_CAVEATS, "source_overruled", NULL,
+                            "The run was not on %s, since the input gives another %s.",
+                            id_of(asked->device), asked->contradiction)
+                ->kind = BLOCK_LINE;
+    }
+}
+
 static void say_target(struct document *document, const struct km_projections *projections)
 {
     const struct km_target *target = projections->items->target;
@@ -217,15 +230,20 @@ static void say_unscaled(struct document *document, const struct km_projections 
     double transfers = 0;
     for (int direction = 0; direction < KM_DIRECTIONS; direction++)
         transfers += km_or_zero(profile->transfers[direction].seconds);
+    if (km_known(best->run_seconds) &&
+        projections->idle + projections->transfers < 1e-3 * projections->span)
+        return; /* the kernels are the run */
     if (km_known(best->run_seconds))
         document_record(document, LIST_CAVEATS, "not_scaled", NULL,
                         "The whole run of %s also has %s of idle time and %s of transfers and "
                         "communication, which are not scaled. "
-                        "On %s it would take %s, a speed-up of %sx, if the host launches the "
+                        "%s %s it would take %s, a speed-up of %sx, if the host launches the "
                         "kernels fast enough.",
                         km_show(projections->span, KM_UNIT_SECONDS).text,
                         km_show(projections->idle, KM_UNIT_SECONDS).text,
                         km_show(fmax(projections->transfers, 0), KM_UNIT_SECONDS).text,
+                        !best->target->device && km_target_changes_launch(best->target) ? "With"
+                                                                                        : "On",
                         describe_target(document, projections, best),
                         km_show(best->run_seconds, KM_UNIT_SECONDS).text,
                         km_show(projections->span / best->run_seconds, KM_UNIT_NUMBER).text);
@@ -317,7 +335,7 @@ static void add_kernels(struct document *document, const struct km_projections *
         const struct km_projection *it = &projections->items[i];
         const char *name = describe_target(document, projections, it);
         table = projections->count > 1
-                    ? document_part(document, table, name, "predictions", kernel_columns,
+                    ? document_part(document, table, name, "predictions", columns,
                                     KM_COUNT(kernel_columns))
                     : document_table(document, "predictions", columns, KM_COUNT(kernel_columns));
         for (size_t row = 0; row < rows; row++)
@@ -396,6 +414,7 @@ static void explain_steps(struct document *document, const struct km_projections
 void describe_predictions(struct document *document, const struct km_projections *projections,
                           bool explain)
 {
+    say_overruled(document, projections->view->analysis);
     if (document->audience.people && !(projections->items->covered > 0)) {
         say_doubts(document, projections);
         return;

@@ -132,7 +132,8 @@ static void say_totals(const struct writer *writer)
     const struct km_listing *listing = writer->part->lines.listing;
     const double samples = writer->total->costs[KM_COST_SAMPLES];
     const double executed = writer->total->costs[KM_COST_INSTRUCTIONS];
-    const char *counts = isnan(samples) ? NULL : document_text(document, "%.0f samples", samples);
+    const char *counts =
+        isnan(samples) ? NULL : document_text(document, "%.0f sample%s", samples, plural(samples));
     const char *text = NULL;
     if (!isnan(executed))
         counts = document_join(document, counts, " and ",
