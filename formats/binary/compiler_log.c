@@ -274,11 +274,25 @@ static void read_command(struct log *log, char *line)
     }
 }
 
+/* A file that fails before ptxas leaves no trace of its kernels. */
+static bool is_compiler_error(const char *line)
+{
+    static const char *const signs[] = {
+        "): error ",   ": error: ",   ": fatal error",
+        "nvcc fatal ", "nvcc error ", " detected in the compilation of "};
+    for (size_t i = 0; i < KM_COUNT(signs); i++)
+        if (strstr(line, signs[i]))
+            return true;
+    return false;
+}
+
 static void read_other(struct log *log, char *line)
 {
     char *error = error_in(line);
     if (error)
         read_error(log, error);
+    else if (!log->first_error && is_compiler_error(line))
+        log->first_error = km_profile_text(log->profile, line);
     else if (strstr(line, "Compile time = "))
         newest_unit(log)->has_function_apart |= log->in_function;
     else if (strstr(line, " bytes gmem"))
