@@ -53,6 +53,7 @@ static struct km_function function_of(const struct km_build *build, const struct
     struct km_function function = {kernel->mangled, kernel->name,  kernel->source,
                                    ptx->module,     build->launch, build->code};
     function.code.ptx = ptx->code.ptx;
+    function.code.from_ptx = true;
     function.code.triton = ptx->code.triton;
     function.launch.dynamic_shared = ptx->launch.dynamic_shared;
     if (ptx->code.fixed_block) {

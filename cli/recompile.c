@@ -52,10 +52,10 @@ static void tell_refusals(struct document *document, const struct km_trials *fir
                 ->kind = BLOCK_ASIDE;
 }
 
-/* Unless it was asked for, ptxas may be missing: the kernels then stay PTX only. */
-static bool build_ptx_only(struct session *session, bool asked)
+bool build_ptx_only(struct session *session, bool asked, struct km_profile *profile,
+                    struct km_analysis *analysis)
 {
-    struct km_trials first = km_plan_first_builds(&session->analysis, !asked);
+    struct km_trials first = km_plan_first_builds(analysis, !asked);
     const bool built = build(session, &first);
     if (built)
         tell_refusals(&session->document, &first);
@@ -63,23 +63,19 @@ static bool build_ptx_only(struct session *session, bool asked)
         document_record(&session->document, LIST_CAVEATS, "no_ptxas", NULL, "%s",
                         session->error.message)
             ->kind = BLOCK_ASIDE;
-    const bool grew = built && km_adopt_builds(&first, &session->profile);
-    if (grew)
-        document_record(
-            &session->document, LIST_CAVEATS, "compiled_here", NULL,
-            "Kernels that are PTX only were compiled by the ptxas on the PATH. A driver "
-            "of another version may give them other figures.");
+    const bool grew = built && km_adopt_builds(&first, profile);
     km_trials_free(&first);
     if (!grew)
         return built || !asked;
-    km_analysis_free(&session->analysis);
-    return km_analyse(&session->profile, &session->query, &session->analysis, &session->error);
+    km_analysis_free(analysis);
+    return km_analyse(profile, &session->query, analysis, &session->error);
 }
 
 bool recompile(struct session *session, struct km_trials *trials)
 {
     const bool asked = session->options->launch.recompile;
-    if ((asked && !check_request(session)) || !build_ptx_only(session, asked))
+    if ((asked && !check_request(session)) ||
+        !build_ptx_only(session, asked, &session->profile, &session->analysis))
         return false;
     if (!asked)
         return true;

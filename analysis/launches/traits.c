@@ -64,7 +64,8 @@ unsigned km_traits_of(const struct km_analysis *analysis, const struct km_result
         when(!code->architecture, KM_TRAIT_NO_CODE) |
         when(code->architecture && !code->refusal && km_cannot_launch(kernel), KM_TRAIT_FAILS) |
         when(code->refusal, KM_TRAIT_NOT_COMPILED) | when(code->debug, KM_TRAIT_DEBUG) |
-        when(code->provisional, KM_TRAIT_UNLINKED) | when(km_kernel_spills(facts), KM_TRAIT_SPILLS);
+        when(code->from_ptx, KM_TRAIT_FROM_PTX) | when(code->provisional, KM_TRAIT_UNLINKED) |
+        when(km_kernel_spills(facts), KM_TRAIT_SPILLS);
     if (!kernel->has_occupancy)
         return always | 1U << why_unknown(facts, kernel->gpu, format);
     if (km_cannot_launch(kernel))
@@ -81,6 +82,7 @@ unsigned km_traits_of(const struct km_analysis *analysis, const struct km_result
                     km_launch_shared(&facts->launch) > KM_SHARED_WITHOUT_OPT_IN,
                 KM_TRAIT_OPT_IN) |
            when(km_occupancy_is_stated(kernel), KM_TRAIT_STATED) |
+           when(facts->launch.sm_count > 0, KM_TRAIT_OWN_SMS) |
            when(facts->dynamic_assumed, KM_TRAIT_DECLARES_DYNAMIC) |
            when(facts->registers_assumed, KM_TRAIT_ASSUMED_REGISTERS) |
            when(open_registers && !facts->code && is_moved(part, facts->device), KM_TRAIT_MOVED);

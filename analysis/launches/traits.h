@@ -27,6 +27,8 @@ enum km_trait {
     KM_TRAIT_ASSUMED_REGISTERS,
     KM_TRAIT_MOVED,
     KM_TRAIT_STATED,
+    KM_TRAIT_FROM_PTX,
+    KM_TRAIT_OWN_SMS,
     KM_TRAITS
 };
 

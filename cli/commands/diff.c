@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/grouping.h"
 #include "cli/message.h"
+#include "cli/recompile.h"
 #include "cli/save.h"
 #include "views/changes.h"
 #include "views/chart/roofline.h"
@@ -19,7 +20,8 @@ static bool read_side(struct session *session, const char *const *file, bool liv
                        "%s is not whole, so its missing kernels would look as if they had been "
                        "removed; record, build or copy it again",
                        live ? "the run" : *file);
-    return grouping_check(session, profile) && session_analyse(session, profile, analysis);
+    return grouping_check(session, profile) && session_analyse(session, profile, analysis) &&
+           build_ptx_only(session, false, profile, analysis);
 }
 
 static int compare(struct session *session, struct km_analysis *base)

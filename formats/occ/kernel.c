@@ -67,6 +67,7 @@ void km_occ_write_launch(struct km_json *json, const struct km_kernel *kernel)
     write_ints(json, code_ints, code);
     km_json_text(json, "suffix", code->suffix ? (char[]){code->suffix, 0} : NULL);
     km_json_flag(json, "ptx_only", code->ptx_only);
+    km_json_flag(json, "from_ptx", code->from_ptx);
     km_json_flag(json, "fixed_block", code->fixed_block);
     km_json_flag(json, "debug", code->debug);
     km_json_flag(json, "provisional", code->provisional);
@@ -135,6 +136,7 @@ static const struct km_code *read_code(struct km_occ_reader *reader, const struc
     if (suffix && (*suffix == 'a' || *suffix == 'f'))
         code->suffix = *suffix;
     code->ptx_only = km_occ_flag(reader, object, "ptx_only");
+    code->from_ptx = km_occ_flag(reader, object, "from_ptx");
     code->fixed_block = km_occ_flag(reader, object, "fixed_block");
     code->debug = km_occ_flag(reader, object, "debug");
     code->provisional = km_occ_flag(reader, object, "provisional");

@@ -44,6 +44,7 @@ struct km_code {
     int architecture;    /* 10 x major + minor; 0 stands for "no code for this device" */
     char suffix;         /* 'a', 'f' or 0 */
     bool ptx_only;       /* compiled by the driver, so its resources are unknown */
+    bool from_ptx;       /* kmodel had ptxas compile it, in the driver's place */
     bool debug;          /* built with -G */
     bool provisional;    /* relocatable code, whose figures may grow when it is linked */
     bool fixed_block;    /* it runs only with the block of its launch */

@@ -56,6 +56,7 @@ def test_a_green_context_is_judged_on_its_own_sms():
         assert result["devices"][0]["sm_count"] == 132
         (moved,) = document("occupancy", path, "--device", "t4")["kernels"]
         assert moved["occupancy"]["waves"] == pytest.approx(192 / (40 * 4))
+        assert "own_sms" in [caveat["code"] for caveat in document("occupancy", path)["caveats"]]
 
 
 def test_a_gpu_without_dram_counters_takes_l2s_system_sectors():

@@ -274,3 +274,28 @@ def test_a_cut_input_that_version_1_saved_passes_neither_gate():
         path.write_text(json.dumps({**content, "notes": [note]}))
         kmodel("occupancy", path, "--min-occupancy", 10, status=status)
         kmodel("diff", path, path, status=2 * status)
+
+
+@pytest.mark.parametrize("fault", ["int x = nowhere;", "#include <nowhere.h>"])
+def test_a_file_that_failed_before_ptxas_passes_neither_gate(fault):
+    Path("bad.cu").write_text(fault + "\n")
+    said = subprocess.run([nvcc(), "-c", "bad.cu"], capture_output=True, text=True, check=False)
+    good = Path(log(blur=(32, 0, 0))).read_text() + "a.cu(3): warning #177-D: x is never used\n"
+    Path("build.log").write_text(good)
+    Path("failed.log").write_text(good + said.stderr)
+    gate = ["--block", 256, "--min-occupancy", 50]
+    kmodel("occupancy", "build.log", *gate)
+    assert "nowhere" in kmodel("occupancy", "failed.log", *gate, status=1).stderr
+    kmodel("diff", "build.log", "failed.log", status=2)
+
+
+def test_ptx_files_are_compiled_to_be_compared_and_stay_marked_when_saved():
+    Path("k.cu").write_text(TILED)
+    for floats in 256, 11000:
+        flags = [f"-DFLOATS={floats}", "-ptx", "-arch=sm_75", "-o", f"{floats}.ptx"]
+        subprocess.run([nvcc(), *flags, "k.cu"], check=True)
+    first = kmodel("occupancy", "256.ptx", "--save", "base.occ").stdout
+    assert "ptxas" in first and kmodel("occupancy", "base.occ").stdout == first
+    for base in "256.ptx", "base.occ":
+        kmodel("diff", base, "256.ptx")
+        assert "100% -> 25%" in kmodel("diff", base, "11000.ptx", status=1).stdout

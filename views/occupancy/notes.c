@@ -65,6 +65,12 @@ static const struct {
     [KM_TRAIT_MOVED] = {"moved", NULL,
                         "registers are as in the file; code compiled for another architecture may "
                         "use a different number."},
+    [KM_TRAIT_FROM_PTX] = {"compiled_here", NULL,
+                           "there was only PTX, which kmodel had ptxas compile. A driver of "
+                           "another version may give it other figures."},
+    [KM_TRAIT_OWN_SMS] = {"own_sms", NULL,
+                          "only some of the GPU's SMs were given to the launch, and its waves are "
+                          "those of these SMs."},
 };
 
 const char *note_words(struct document *document, const struct km_result *kernel)
