@@ -32,6 +32,7 @@ struct km_findings {
     struct km_finding *items;
     size_t count;
     double run_seconds; /* kernels, transfers and idle time, whatever the query selects */
+    bool picked;        /* the query leaves some kernels out */
     struct km_arena arena;
 };
 

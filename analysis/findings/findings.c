@@ -64,14 +64,14 @@ struct km_findings km_findings_of(const struct km_view *view)
     const struct km_analysis *analysis = view->analysis;
     struct km_findings findings = {.run_seconds = run_seconds(analysis->profile)};
     /* Whoever picks some kernels wants to hear of them, however little of the run they are. */
-    const bool picked = analysis->count < analysis->profile->kernel_count;
+    findings.picked = analysis->count < analysis->profile->kernel_count;
     const double seconds =
-        picked ? view->seconds : weighed_seconds(analysis->profile, findings.run_seconds);
+        findings.picked ? view->seconds : weighed_seconds(analysis->profile, findings.run_seconds);
     for (size_t i = 0; i < view->count; i++)
         if (!(view->groups[i].kernel->seconds.total < KM_LEAST_SAVING * seconds) &&
             km_kernel_activity(view->groups[i].kernel->facts->name) == KM_KERNELS)
             km_find_about(&findings, view, view->groups[i].kernel);
-    if (!picked)
+    if (!findings.picked)
         km_find_in_timelines(&findings, analysis);
     km_find_in_operators(&findings, view->analysis);
     find_by_rules_in_operators(&findings, view->analysis, seconds);

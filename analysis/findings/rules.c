@@ -121,8 +121,9 @@ static void ask_for_counters(const struct km_subject *s)
                                  .gain = KM_NO_FIGURE,
                                  .saving = KM_NO_FIGURE,
                                  .needs_counters = true};
-    finding.evidence = km_findings_text(s->findings, "it takes %s of the kernels' time",
-                                        KM_PERCENT(km_cite(&finding, "share", share)));
+    finding.evidence = km_findings_text(s->findings, "it takes %s of the %skernels' time",
+                                        KM_PERCENT(km_cite(&finding, "share", share)),
+                                        s->findings->picked ? "selected " : "");
     finding.advice = waits ? "No unit is busy, so its warps wait. Count their stalls to see why."
                            : "Count what it does, since the input does not say what limits it.";
     km_findings_add(s->findings, &finding);

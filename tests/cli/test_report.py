@@ -146,3 +146,10 @@ def test_details_read_the_same_aliases_as_the_summary():
 def test_a_file_of_version_1_has_its_pipes_from_the_typical_launch():
     result = document("report", SAMPLES, "--kernel", "Sobel<double>")
     assert result["summary"][0]["busiest"] == result["findings"][0]["code"] == "fp64"
+
+
+def test_a_share_of_some_kernels_is_not_called_a_share_of_all():
+    path = run(kernel("large", seconds=1), kernel("small", seconds=1e-3))
+    assert "99.9% of the kernels' time is in large" in kmodel("report", path).stdout
+    picked = kmodel("report", path, "--kernel", "small").stdout
+    assert "100% of the selected kernels' time" in picked and "of the kernels' time" not in picked

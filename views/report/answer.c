@@ -85,6 +85,7 @@ static void say_longest_function(struct document *document, const struct km_view
 
 void say_longest(struct document *document, const struct km_view *view)
 {
+    const bool picked = view->analysis->count < view->analysis->profile->kernel_count;
     const struct km_result *kernel = NULL;
     for (int i = 0; i < MOST_NAMED && (kernel = next_longest(view, kernel)); i++) {
         const double share = km_view_share(view, kernel->seconds.total);
@@ -93,8 +94,8 @@ void say_longest(struct document *document, const struct km_view *view)
         if (!(share >= WORTH_NAMING))
             return;
         document_record(document, LIST_VERDICTS, "time_spent", kernel,
-                        "%s of the %s time is in %s%s.", KM_PERCENT(share),
-                        view->of_operators ? "operators'" : "kernels'",
+                        "%s of the %s%s time is in %s%s.", KM_PERCENT(share),
+                        picked ? "selected " : "", view->of_operators ? "operators'" : "kernels'",
                         describe_kernel(document, view->analysis, kernel),
                         describe_limit(document, kernel->roofline))
             ->kind = BLOCK_DETAIL;
