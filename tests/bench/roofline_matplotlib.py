@@ -1,6 +1,6 @@
 """What `kmodel roofline FILE.occ --plot OUT.ext` draws, as a matplotlib user would write it.
 
-Usage: roofline_matplotlib.py FILE.occ OUT.ext
+Usage: roofline_matplotlib.py RESULTS.json OUT.ext, with the JSON that the same command prints
 
 It has the same page, roofs, markers and labels. It does less: the figures come ready from the file,
 and no label is moved out of another's way.

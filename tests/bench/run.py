@@ -234,7 +234,7 @@ def profiles():
         )
         peer = python(JSON_LOAD, "trace.json")
         compare(
-            f"A trace of {size / 1e6:,.0f} MB", ["report", "trace.json"], "`json.load`", peer, 1
+            f"A trace of {size / 1e6:,.0f} MB", ["report", "trace.json"], "`json.load`", peer, 5 if size > 1e8 else 2
         )
     for launches in (10_000, 100_000):
         make_profiles.write_export(Path("profile"), launches)
@@ -289,7 +289,7 @@ def documents():
     for launches in (1_000_000, 10_000_000):
         write_run(path, 20, launches // 20)
         task = f"A `.occ` of {launches:,} launches ({path.stat().st_size / 1e6:.0f} MB)"
-        compare(task, ["report", path], "`json.load`", python(JSON_LOAD, path))
+        compare(task, ["report", path], goal="0.3 s" if launches > 1_000_000 else "")
     for kernels in (10_000, 100_000):
         write_run(path, kernels, 10)
         for command in (
@@ -303,7 +303,7 @@ def documents():
             times = {form: measure([KMODEL, *command, path, "--format", form]) for form in forms}
             slowest = max(times, key=times.get)
             how = f"slowest of {len(forms)} formats: {slowest}" if len(forms) > 1 else slowest
-            goal = "1 s" if kernels == 10_000 else ""
+            goal = "1 s" if kernels == 10_000 else "1.5 s" * (command == ["report"])
             row(f"`{command[0]}` on {kernels:,} kernels ({how})", times[slowest], goal=goal)
 
 
@@ -320,8 +320,10 @@ def pages():
 def charts():
     write_run(Path("many.occ"), 200, 10)
     for count, path in ((6, SAMPLES), (200, "many.occ")):
+        results = subprocess.check_output([KMODEL, "roofline", path, "--format", "json"])
+        Path("results.json").write_bytes(results)
         for chart in ("chart.svg", "chart.pdf", "chart.png"):
-            peer = [sys.executable, HERE / "roofline_matplotlib.py", path, chart]
+            peer = [sys.executable, HERE / "roofline_matplotlib.py", "results.json", chart]
             task = f"A roofline of {count} kernels as {chart[-3:].upper()}"
             compare(task, ["roofline", path, "--plot", chart], "matplotlib", peer, 10)
     transposes = sorted((ROOT / "examples/transpose").glob("*.csv"))
