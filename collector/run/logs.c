@@ -421,10 +421,11 @@ static void note_gaps(const struct reader *reader, const struct km_plan *plan)
     if (outcome->cut_short && outcome->launches > 0)
         km_profile_add_gap(profile, "launches may be missing: " KM_CUT_SHORT);
     if (reader->untimed)
-        km_profile_add_gap(profile, "%lld of the launches got no time, %s", reader->untimed,
-                           plan->way.tracing == KM_TRACING_NEVER
-                               ? "since this way of measuring times only those that it counts"
-                               : "for not having ended at exit or because counting failed");
+        km_profile_add_gap(
+            profile, "%lld of the launches got no time, %s", reader->untimed,
+            plan->way.tracing == KM_TRACING_NEVER
+                ? "since this way of measuring times only those that it counts"
+                : "because they had not ended when the program did, or because counting failed");
     if (outcome->missing)
         km_profile_add_gap(profile,
                            "the trace lacks %lld of the %lld launches; CUPTI lost them, or "

@@ -125,7 +125,7 @@ def test_area_follows_time():
     assert [area / areas[2] for area in areas] == near([4, 2, 1], 0.02)
 
 
-def test_paper_counts_get_a_second_marker():
+def test_declared_counts_get_a_second_marker():
     chart = picture("roofline", *T4, "--expect", "gemm:flops=268435456,bytes=1Gi")
     assert places(chart, "triangle") == [near((0.25, 268435456 / 1.18e-3 / 1e12))]
 

@@ -97,11 +97,11 @@ def test_a_point_above_a_roof_gets_its_cause(counts, cause):
 
 
 @pytest.mark.parametrize(
-    "paper, verdict", [(2.03e6, "agrees"), (2.05e6, "contradiction"), (1.5e6, "explained")]
+    "declared, verdict", [(2.03e6, "agrees"), (2.05e6, "contradiction"), (1.5e6, "explained")]
 )
-def test_counted_flops_may_not_fall_short_of_the_paper_count(paper, verdict):
+def test_counted_flops_may_not_fall_short_of_the_declared_count(declared, verdict):
     path = run(kernel(metrics=instructions(ffma=1e6)))
-    found = checks(path, "--expect", f"k:flops={paper}", status=int(verdict == "contradiction"))
+    found = checks(path, "--expect", f"k:flops={declared}", status=int(verdict == "contradiction"))
     assert found["FLOPs"]["verdict"] == verdict
 
 
@@ -117,13 +117,13 @@ def test_a_naive_matmul_shows_both_intensities_and_why():
 
 def test_writes_still_in_l2_are_named():
     # 2^20 double3 values are read and written once.
-    paper = f"addConstDouble3:flops={3 * 2**20},bytes={2 * 24 * 2**20 * 1.01}"
-    found = checks(SAMPLES, "--kernel", "Double3", "--expect", paper)
+    declared = f"addConstDouble3:flops={3 * 2**20},bytes={2 * 24 * 2**20 * 1.01}"
+    found = checks(SAMPLES, "--kernel", "Double3", "--expect", declared)
     assert found["FLOPs"]["verdict"] == "agrees"
     assert "still in L2" in found["DRAM bytes"]["reason"]
 
 
-def test_a_paper_count_is_not_checked_against_itself():
+def test_a_declared_count_is_not_checked_against_itself():
     found = checks(run(kernel()), "--expect", "k:flops=1M,bytes=1M")
     assert found["FLOPs"]["verdict"] == found["DRAM bytes"]["verdict"] == "not checked"
 
@@ -192,7 +192,7 @@ def test_a_gap_past_any_cause_is_not_called_explained():
     assert unsynchronised["verdict"] == "unexplained" and "Synchronize" in unsynchronised["reason"]
 
 
-def test_paper_counts_go_to_one_launch_shape():
+def test_declared_counts_go_to_one_launch_shape():
     path = run(kernel(grid=1), kernel(grid=4096))
     entries = document("roofline", path, "--expect", "k:flops=1M")["kernels"]
     assert {e["launch"]["grid"][0]: e["flops"]["fp32"] for e in entries} == {1: None, 4096: 1e6}
