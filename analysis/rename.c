@@ -17,15 +17,10 @@ static struct km_substring stem(const char *path)
     return (struct km_substring){name, dot && dot > name ? (size_t)(dot - name) : length};
 }
 
-static bool is(struct km_substring part, const char *text, size_t length)
-{
-    return part.length == length && memcmp(part.text, text, length) == 0;
-}
-
 static bool names_source(const char *word, const struct km_source *source)
 {
     return km_text_equal(word, source->file) || km_text_equal(word, source->name) ||
-           strcmp(word, basename(source->file)) == 0 || is(stem(source->file), word, strlen(word));
+           strcmp(word, basename(source->file)) == 0 || km_substring_is(stem(source->file), word);
 }
 
 const char *km_run_rename(const struct km_analysis *analysis, int source)
@@ -47,7 +42,7 @@ const char *km_run_name(const struct km_analysis *analysis, int source, struct k
         return renamed;
     for (const struct km_source *other = profile->sources;
          other < profile->sources + profile->source_count; other++)
-        if (other != own && is(stem(other->file), name.text, name.length))
+        if (other != own && km_substring_equal(stem(other->file), name))
             return other->file == own->file ? own->name : own->file;
     return km_arena_format(arena, "%.*s", (int)name.length, name.text);
 }
@@ -55,7 +50,7 @@ const char *km_run_name(const struct km_analysis *analysis, int source, struct k
 static bool is_called(const struct km_result *kernel, const char *word)
 {
     return strcmp(kernel->label, word) == 0 || strcmp(kernel->facts->name, word) == 0 ||
-           is(km_base_name(kernel->facts->name), word, strlen(word));
+           km_substring_is(km_base_name(kernel->facts->name), word);
 }
 
 /* A whole name goes first, so that "gemm" is not also "gemm_tiled". Returns whether any matched. */
@@ -96,7 +91,7 @@ static bool rename_operators(struct km_analysis *analysis, const struct km_renam
         const bool whole =
             km_text_equal(op->label, rename->old) || km_text_equal(op->facts->name, rename->old);
         if (!whole && !km_text_equal(op->op->name, rename->old) &&
-            !is((struct km_substring){op->label, length}, rename->old, strlen(rename->old)))
+            !km_substring_is((struct km_substring){op->label, length}, rename->old))
             continue;
         labels[i] =
             km_arena_format(&analysis->arena, "%s%s", rename->new, whole ? "" : op->label + length);

@@ -1,5 +1,8 @@
 #include "cli/hints.h"
 
+#include <string.h>
+
+#include "collector/run/cures.h"
 #include "support/text.h"
 
 /* In the order of their codes. */
@@ -63,14 +66,14 @@ static const char *const hints[][2] = {
     {"run_is_fixed",
      "; leave out --block and the other launch options, which apply to compiled code"},
     {"shared_kept", "--smem sets another size."},
-    {"time_only",
-     "`ncu --set full`, --measure, a trace with record_shapes=True or --expect would narrow it."},
-    {"unknown_gpu", "Name it, or a file that describes it, with --from."},
-    {"unknown_operator", "You can declare their work with --rules FILE.ini."},
     {"some_flops",
      "--measure counts them, and so does `ncu --set full`, if you give its report and not a CSV."},
     {"some_transactions",
      "`kmodel roofline --instructions --measure` collects them, and so does `ncu --set full`."},
+    {"time_only",
+     "`ncu --set full`, --measure, a trace with record_shapes=True or --expect would narrow it."},
+    {"unknown_gpu", "Name it, or a file that describes it, with --from."},
+    {"unknown_operator", "You can declare their work with --rules FILE.ini."},
     {"unlike_counted", "`kmodel report --launches` lists them."},
     {"waves_unknown", "; name one with --device"},
 };
@@ -81,4 +84,24 @@ const char *hint_for(const char *code)
         if (km_text_equal(hints[i][0], code))
             return hints[i][1];
     return NULL;
+}
+
+static const char *const options[][2] = {
+    {KM_CURE_CUPTI, "--cupti"},         {KM_CURE_NCU, "--ncu"},
+    {KM_CURE_USE_NCU, "--backend ncu"}, {KM_CURE_COUNT, "--backend cupti"},
+    {KM_CURE_TIME, "--backend time"},   {KM_CURE_REPLAY, "--schedule replay"},
+    {KM_CURE_SHAPES, "--shapes"},       {KM_CURE_SKIP, "--skip"},
+    {KM_CURE_FOLDER, "--keep"},         {KM_CURE_WHOLE_RUN, "leave out --start-stop"},
+    {KM_CURE_CONTAINER, "--gpus all"},  {KM_CURE_CHECK, "kmodel doctor --check"},
+};
+
+const char *with_options(struct km_arena *arena, const char *text)
+{
+    for (size_t i = 0; i < KM_COUNT(options); i++) {
+        const char *found = strstr(text, options[i][0]);
+        const int end = found ? (int)(found - text) + (int)strlen(options[i][0]) : 0;
+        if (found)
+            text = km_arena_format(arena, "%.*s (%s)%s", end, text, options[i][1], text + end);
+    }
+    return text;
 }

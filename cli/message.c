@@ -13,9 +13,3 @@ void tell(const char *format, ...)
     fprintf(stderr, "kmodel: %s\n", text);
     km_arena_free(&arena);
 }
-
-int tell_error(const struct km_error *error)
-{
-    tell("%s", error->message);
-    return error->fault == KM_UNAVAILABLE ? STATUS_UNAVAILABLE : STATUS_BAD_INPUT;
-}

@@ -7,6 +7,3 @@ enum status { STATUS_DONE, STATUS_CHECK_FAILED, STATUS_BAD_INPUT, STATUS_UNAVAIL
 
 /* Prints "kmodel: ", the text with control characters replaced, and a newline. */
 KM_PRINTF(1) void tell(const char *format, ...);
-
-/* Tells the error and returns its exit status. */
-int tell_error(const struct km_error *error);

@@ -202,8 +202,12 @@ bool session_needs_launches(struct session *session)
 int session_fail(struct session *session)
 {
     tell_asides(session);
-    const int status = *session->error.message ? tell_error(&session->error) : STATUS_DONE;
-    return session->status ? session->status : status;
+    if (!*session->error.message)
+        return session->status;
+    tell("%s", session->error.message);
+    if (session->status)
+        return session->status;
+    return session->error.fault == KM_UNAVAILABLE ? STATUS_UNAVAILABLE : STATUS_BAD_INPUT;
 }
 
 static bool save_as_chosen(struct session *session)

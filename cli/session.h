@@ -4,6 +4,7 @@
 #include "analysis/rules/rules.h"
 #include "analysis/view.h"
 #include "cli/live/names.h"
+#include "cli/message.h"
 #include "cli/options.h"
 #include "views/document.h"
 

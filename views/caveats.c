@@ -57,7 +57,7 @@ static void say_device(struct document *document, const struct km_view *view, in
             !km_known(seconds) ? ""
             : whole            ? " in "
                                : " in at least ",
-            km_known(seconds) ? km_show(seconds, KM_UNIT_SECONDS).text : "",
+            km_known(seconds) ? KM_SECONDS(seconds) : "",
             describe_clock(document, "SMs", sm[km_known(sm[1].low)], device->sm_hz),
             describe_clock(document, "DRAM", dram[km_known(dram[1].low)], device->dram_hz));
 }
@@ -219,7 +219,7 @@ static void say_coverage(struct document *document, const struct km_view *view)
                         "The counted launches and those like them make up %s of GPU time.",
                         counted < 1e-3 * view->seconds
                             ? document_text(document, "%.2g%%", 100 * counted / view->seconds)
-                            : km_show(counted / view->seconds, KM_UNIT_PERCENT).text);
+                            : KM_PERCENT(counted / view->seconds));
     if (cache)
         document_record(document, LIST_CAVEATS, "caches", NULL, "%s",
                         cache == KM_CACHE_WARM

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "model/profile/names.h"
+#include "model/unknown.h"
+#include "support/sort.h"
+#include "support/text.h"
 #include "views/describe.h"
 
 /*
@@ -130,11 +133,11 @@ static struct cell transition(struct document *document, const struct row *row, 
 static const char *time_verdict(const struct km_difference *change, double threshold)
 {
     const bool slower = change->ratio > 1;
-    if (isnan(change->ratio))
+    if (!km_known(change->ratio))
         return NULL;
     if (km_difference_is_real(change, threshold))
         return slower ? "slower" : "faster";
-    if (isnan(change->noise))
+    if (!km_known(change->noise))
         return "within the threshold";
     if (!km_difference_is_real(change, 0))
         return fabs(change->ratio - 1) > threshold ? "too noisy to tell" : "within noise";
@@ -227,7 +230,7 @@ static int weightiest_first(const void *a, const void *b)
     const struct row *theirs = b;
     if (ours->weight != theirs->weight)
         return theirs->weight - ours->weight;
-    return (ours->pair > theirs->pair) - (ours->pair < theirs->pair);
+    return KM_ORDER(ours->pair, theirs->pair);
 }
 
 static void add_table(struct document *document, const struct km_view *const views[2],
@@ -309,7 +312,7 @@ struct change_counts add_changes(struct document *document, const struct km_view
     }
     if (counts.regressions)
         document_say(document, BLOCK_HEADING, "%zu regression%s", counts.regressions,
-                     plural((double)counts.regressions));
+                     km_plural((double)counts.regressions));
     else if (counts.compared)
         document_say(document, BLOCK_HEADING, "No regressions");
     add_table(document, (const struct km_view *[]){base, new}, rows, pair_count, threshold);
@@ -317,16 +320,13 @@ struct change_counts add_changes(struct document *document, const struct km_view
     free(rows);
     if (base->seconds > 0 && new->seconds > 0)
         document_record(document, LIST_VERDICTS, "total_time", NULL,
-                        "All kernels together: %s -> %s (%s).",
-                        km_show(base->seconds, KM_UNIT_SECONDS).text,
-                        km_show(new->seconds, KM_UNIT_SECONDS).text,
+                        "All kernels together: %s -> %s (%s).", KM_SECONDS(base->seconds),
+                        KM_SECONDS(new->seconds),
                         km_show(new->seconds / base->seconds - 1, KM_UNIT_CHANGE).text);
-    document_record(document, LIST_VERDICTS, counts.regressions ? "regressions" : "no_regressions",
-                    NULL, "%zu compared, %zu added, %zu gone: %zu regression%s%s.", counts.compared,
-                    counts.added, counts.gone, counts.regressions,
-                    plural((double)counts.regressions),
-                    timed ? document_text(document, ", at a threshold of %s",
-                                          km_show(threshold, KM_UNIT_PERCENT).text)
-                          : "");
+    document_record(
+        document, LIST_VERDICTS, counts.regressions ? "regressions" : "no_regressions", NULL,
+        "%zu compared, %zu added, %zu gone: %zu regression%s%s.", counts.compared, counts.added,
+        counts.gone, counts.regressions, km_plural((double)counts.regressions),
+        timed ? document_text(document, ", at a threshold of %s", KM_PERCENT(threshold)) : "");
     return counts;
 }

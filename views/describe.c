@@ -132,11 +132,9 @@ size_t rows_to_show(struct document *document, const struct km_view *view)
     for (size_t i = top; i < view->count; i++)
         rest += fmax(view->groups[i].kernel->seconds.total, 0);
     const double share = km_view_share(view, rest);
-    document_record(document, LIST_CAVEATS, "more_rows", NULL, "%zu more left out%s.",
-                    view->count - top,
-                    km_known(share) ? document_text(document, ", with %s of the time",
-                                                    km_show(share, KM_UNIT_PERCENT).text)
-                                    : "");
+    document_record(
+        document, LIST_CAVEATS, "more_rows", NULL, "%zu more left out%s.", view->count - top,
+        km_known(share) ? document_text(document, ", with %s of the time", KM_PERCENT(share)) : "");
     return top;
 }
 
@@ -174,7 +172,7 @@ void add_kernel_row(struct table *table, const struct km_analysis *analysis,
         text_cell(kernel->facts->name),
         number_cell(kernel->index == KM_NOT_FOUND ? NAN : (double)kernel->index),
         text_cell(kernel->facts->mangled),
-        text_cell(*device->id ? device->id : km_device_title(device)),
+        text_cell(km_device_id(device)),
         text_cell(source),
         text_cell(kernel->facts->process),
         text_cell(renamed ? renamed : from)};

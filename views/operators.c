@@ -68,7 +68,7 @@ static void add_row(struct document *document, struct table *table, const struct
                   text_cell(work->name),
                   text_cell(work->shapes),
                   text_cell(km_operator_kind_name(work->kind)),
-                  text_cell(*op->gpu->id ? op->gpu->id : km_device_title(op->gpu)),
+                  text_cell(km_device_id(op->gpu)),
                   text_cell(op->ranks_merged ? NULL : profile->sources[op->facts->source].name),
                   text_cell(op->facts->process),
                   text_cell(view->analysis->names_recur ? describe_origin(profile, op) : NULL),
@@ -217,7 +217,7 @@ void say_operator_caveats(struct document *document, const struct km_view *view)
                            : 0;
         if (seconds > (document->audience.people ? 0.01 * view->seconds : 0))
             document_record(document, LIST_CAVEATS, caveats[c].code, NULL, "%s of the time %s%s",
-                            km_show(seconds / view->seconds, KM_UNIT_PERCENT).text, caveats[c].text,
+                            KM_PERCENT(seconds / view->seconds), caveats[c].text,
                             caveats[c].named ? examples(document, view, caveats[c].applies) : "");
     }
 }

@@ -1,6 +1,7 @@
 #include "views/roofline.h"
 
 #include "model/device.h"
+#include "model/unknown.h"
 #include "support/text.h"
 #include "views/caveats.h"
 #include "views/describe.h"
@@ -98,12 +99,12 @@ static void say_own_roofs(struct document *document, const struct km_view *view,
         longest = longest ? longest : kernel->roofline;
         used[kernel->roofline->precision] = true;
     }
-    if (!longest || isnan(longest->roofs.bandwidth[KM_DRAM]))
+    if (!longest || !km_known(longest->roofs.bandwidth[KM_DRAM]))
         return;
     const char *text = document_text(
         document, "DRAM %s", km_show(longest->roofs.bandwidth[KM_DRAM], KM_UNIT_BANDWIDTH).text);
     for (enum km_precision p = 0; p < KM_PRECISIONS; p++)
-        if (used[p] && !isnan(longest->roofs.flops[p]))
+        if (used[p] && km_known(longest->roofs.flops[p]))
             text = document_text(
                 document, "%s; %s %s, ridge %s", text, km_precision_title(p),
                 km_show(longest->roofs.flops[p], rate_unit(p)).text,

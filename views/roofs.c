@@ -7,11 +7,6 @@
 #include "model/unknown.h"
 #include "views/describe.h"
 
-static struct cell known_cell(double value)
-{
-    return number_cell(value > 0 ? value : NAN);
-}
-
 void add_device_table(struct document *document, const struct km_device *devices, size_t count)
 {
     static const struct column columns[] = {
@@ -36,7 +31,7 @@ void add_device_table(struct document *document, const struct km_device *devices
                              text_cell(capability ? document_text(document, "%d.%d",
                                                                   capability / 10, capability % 10)
                                                   : NULL),
-                             known_cell(device->sm_count),
+                             number_cell(km_positive(device->sm_count)),
                              number_cell(roofs.flops[KM_FP64]),
                              number_cell(roofs.flops[KM_FP32]),
                              number_cell(roofs.flops[KM_FP16]),
@@ -73,7 +68,7 @@ static void say_memory(struct document *document, const struct km_device *device
         text = document_text(document, "%s (tensor cores %s)", text,
                              km_show(device->tensor_hz, KM_UNIT_HERTZ).text);
     for (enum km_level level = 0; level < KM_LEVELS; level++)
-        if (!isnan(roofs->bandwidth[level]))
+        if (km_known(roofs->bandwidth[level]))
             text = document_text(document, "%s, %s %s", text, km_level_title(level),
                                  km_show(roofs->bandwidth[level], KM_UNIT_BANDWIDTH).text);
     document_say(document, BLOCK_LINE, "%s", text);
@@ -140,7 +135,7 @@ void add_roof_tables(struct document *document, const struct km_device *devices,
         struct km_roofs roofs = km_nominal_roofs(device);
         roofs.bandwidth[KM_L2] = measured_bandwidth(device, KM_L2);
         for (enum km_precision p = 0; p < KM_PRECISIONS; p++)
-            if (!isnan(roofs.flops[p]))
+            if (km_known(roofs.flops[p]))
                 table_add(table, (struct cell[KM_COUNT(columns)]){
                                      text_cell(device->id), text_cell(km_precision_title(p)),
                                      text_cell(km_precision_name(p)),

@@ -52,7 +52,7 @@ static void note_clock(struct km_checks *checks, struct km_check check)
     if (check.predicted > 0 && check.measured > 0)
         km_checks_add(checks, check, KM_NOTED,
                       "it ran at %s of the nominal clock, and its roofs follow that",
-                      km_show(check.measured / check.predicted, KM_UNIT_PERCENT).text);
+                      KM_PERCENT(check.measured / check.predicted));
 }
 
 void km_check_device(struct km_checks *checks, int index, const struct km_device *gpu,

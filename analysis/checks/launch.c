@@ -10,8 +10,8 @@ static const char *quote_step(struct km_checks *checks, const struct km_result *
         return "";
     return km_arena_format(&checks->arena,
                            "; %s occupancy is predicted to save %.0f%% (%.0f%% to %.0f%%)",
-                           km_show(step.occupancy, KM_UNIT_PERCENT).text, 100 * step.gain.saved,
-                           100 * step.gain.low, 100 * step.gain.high);
+                           KM_PERCENT(step.occupancy), 100 * step.gain.saved, 100 * step.gain.low,
+                           100 * step.gain.high);
 }
 
 void km_check_launch(struct km_checks *checks, const struct km_result *kernel)
@@ -26,8 +26,7 @@ void km_check_launch(struct km_checks *checks, const struct km_result *kernel)
                       km_check_of(kernel, "launch ceiling", KM_UNIT_FLOP_RATE,
                                   km_constant(ceiling.flops), km_per_second(work->all_flops, work)),
                       KM_NOTED, "the grid fills %s of the SMs, and has that share of the %s roof",
-                      km_show(roofline->sm_share, KM_UNIT_PERCENT).text,
-                      km_precision_title(roofline->precision));
+                      KM_PERCENT(roofline->sm_share), km_precision_title(roofline->precision));
     if (km_known(ceiling.bandwidth))
         km_checks_add(checks,
                       km_check_of(kernel, "DRAM at this occupancy", KM_UNIT_BANDWIDTH,

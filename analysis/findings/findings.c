@@ -27,8 +27,7 @@ static double run_seconds(const struct km_profile *profile)
         for (size_t i = 0; i < kernel->duration_count; i++)
             seconds += kernel->durations_ns[i] / 1e9;
     }
-    for (int direction = 0; !profile->timeline_count && direction < KM_DIRECTIONS; direction++)
-        seconds += km_or_zero(profile->transfers[direction].seconds);
+    seconds += profile->timeline_count ? 0 : km_profile_transfer_seconds(profile);
     free(traced);
     return seconds;
 }

@@ -3,15 +3,11 @@
 #include "analysis/findings/outlook.h"
 #include "model/occupancy/advice.h"
 #include "model/roofline/roofline.h"
+#include "support/text.h"
 
 double km_launch_overhead(const struct km_subject *s)
 {
     return km_or_zero(KM_OVERHEAD_SECONDS / s->roofline->work.seconds);
-}
-
-static const char *plural(double count)
-{
-    return count == 1 ? "" : "s";
 }
 
 double km_rule_small_grid(const struct km_subject *s, struct km_finding *finding)
@@ -27,7 +23,7 @@ double km_rule_small_grid(const struct km_subject *s, struct km_finding *finding
     km_cite(finding, "blocks", grid);
     km_cite(finding, "sms", sms);
     finding->evidence =
-        km_findings_text(s->findings, "it has %.0f block%s for %d SMs", grid, plural(grid), sms);
+        km_findings_text(s->findings, "it has %.0f block%s for %d SMs", grid, km_plural(grid), sms);
     if (starved)
         finding->evidence = km_findings_text(
             s->findings, "%s, which is %s of the blocks that the GPU holds at once",
@@ -173,8 +169,8 @@ double km_rule_short_launches(const struct km_subject *s, struct km_finding *fin
     km_cite(finding, "launches", launches);
     finding->evidence = km_findings_text(
         s->findings, "it has %.0f launches of %s, and an empty kernel takes about %s", launches,
-        km_show(km_cite(finding, "mean_seconds", seconds->mean), KM_UNIT_SECONDS).text,
-        km_show(KM_OVERHEAD_SECONDS, KM_UNIT_SECONDS).text);
+        KM_SECONDS(km_cite(finding, "mean_seconds", seconds->mean)),
+        KM_SECONDS(KM_OVERHEAD_SECONDS));
     finding->advice = "Fuse the kernel with its neighbours, or give each launch more work. A CUDA "
                       "graph also shortens the gaps between launches.";
     return km_gain_within(fmin(0.9, KM_OVERHEAD_SECONDS / seconds->mean), s->busiest);

@@ -8,14 +8,9 @@
 #include "support/text.h"
 #include "support/units.h"
 
-/* A cause is worth telling from this share of the time. */
-#define NOTABLE 0.05
-
 /* Far less than the peaks promise, since faster products soon wait for memory. */
 #define TENSOR_SPEED_UP 3.0
 
-#define SECONDS(value) km_show(value, KM_UNIT_SECONDS).text
-#define PERCENT(value) km_show(value, KM_UNIT_PERCENT).text
 #define SAY(...) km_findings_text(run->findings, __VA_ARGS__)
 
 struct run {
@@ -46,12 +41,12 @@ static double no_tensor_cores(const struct run *run, struct km_finding *finding)
         saving += kernel->seconds.total *
                   (1 - fmax(1 / TENSOR_SPEED_UP, rates[KM_FP32] / rates[KM_TENSOR_FP16]));
     }
-    if (!longest || seconds < NOTABLE * run->kernel_seconds)
+    if (!longest || seconds < KM_NOTABLE * run->kernel_seconds)
         return 0;
     finding->evidence =
         SAY("library kernels that multiply without tensor cores, such as %s, take %s, or %s of "
             "the kernels' time; the saving is for at most three times the speed",
-            longest->label, SECONDS(seconds), PERCENT(seconds / run->kernel_seconds));
+            longest->label, KM_SECONDS(seconds), KM_PERCENT(seconds / run->kernel_seconds));
     finding->figures[0] = (struct km_named){"seconds", seconds};
     const bool torch = run->analysis->profile->operators.count;
     const bool tf32 = longest->gpu->flops_per_cycle[KM_TENSOR_TF32] > 0;
@@ -119,11 +114,11 @@ static double unfused_attention(const struct run *run, struct km_finding *findin
 {
     const struct km_result *longest = NULL;
     const double seconds = seconds_of(run, true, all_of_it, &longest);
-    if (!longest || seconds < NOTABLE * run->kernel_seconds)
+    if (!longest || seconds < KM_NOTABLE * run->kernel_seconds)
         return 0;
     finding->evidence = SAY("products, a softmax and other operators pass its scores through "
                             "memory, which takes %s; the longest is %s",
-                            SECONDS(seconds), longest->label);
+                            KM_SECONDS(seconds), longest->label);
     finding->figures[0] = (struct km_named){"seconds", seconds};
     return seconds_of(run, true, beyond_products, &longest);
 }
@@ -141,12 +136,12 @@ static double unfused_elementwise(const struct run *run, struct km_finding *find
 {
     const struct km_result *longest = NULL;
     const double seconds = seconds_of(run, false, if_fusable, &longest);
-    if (!longest || seconds < 3 * NOTABLE * run->kernel_seconds)
+    if (!longest || seconds < 3 * KM_NOTABLE * run->kernel_seconds)
         return 0;
     finding->evidence =
         SAY("elementwise operators, copies and reductions take %s, or %s of the kernels' time, and "
             "each makes its own pass over memory; the saving is for half as many passes",
-            SECONDS(seconds), PERCENT(seconds / run->kernel_seconds));
+            KM_SECONDS(seconds), KM_PERCENT(seconds / run->kernel_seconds));
     finding->figures[0] = (struct km_named){"seconds", seconds};
     return seconds / 2;
 }
@@ -160,11 +155,11 @@ static double misaligned_products(const struct run *run, struct km_finding *find
 {
     const struct km_result *longest = NULL;
     const double saving = seconds_of(run, false, if_misaligned, &longest);
-    if (!longest || saving < NOTABLE * run->kernel_seconds)
+    if (!longest || saving < KM_NOTABLE * run->kernel_seconds)
         return 0;
     finding->evidence = SAY("the operator %s runs in a kernel for rows that are not a multiple of "
                             "16 bytes, at %s of its roof",
-                            longest->label, PERCENT(longest->roofline->fraction_of_roof.value));
+                            longest->label, KM_PERCENT(longest->roofline->fraction_of_roof.value));
     return saving;
 }
 

@@ -89,15 +89,11 @@ void km_add_what_if(const struct km_launch_plan *plan, const struct km_kernel *k
     /* The driver chose a run's configuration, and would choose again. A calculator's is a wish. */
     const bool keeps_config = !km_kernel_has_run(kernel) && device == kernel->device &&
                               !plan->query->launch[KM_SET_CARVEOUT].given;
-    const bool sets_shared = plan->query->launch[KM_SET_SHARED].given ||
-                             plan->query->launch[KM_SET_DYNAMIC_SHARED].given;
+    const bool sets_shared = km_query_sets_shared(plan->query);
     for (int n = 0; n < count && (count == 1 || plan->analysis->count <= KM_MOST_SWEPT_LAUNCHES);
          n++) {
         int values[KM_SWEPT_AXES];
-        for (int axis = KM_SWEPT_AXES - 1, rest = n; axis >= 0;
-             rest /= km_sweep_steps(&sweeps[axis--]))
-            values[axis] =
-                sweeps[axis].first + rest % km_sweep_steps(&sweeps[axis]) * sweeps[axis].step;
+        km_query_values(plan->query, n, values);
         struct km_kernel changed = {.name = kernel->name,
                                     .mangled = kernel->mangled,
                                     .rank = KM_UNKNOWN,

@@ -114,11 +114,7 @@ static bool set_text(struct km_user_rule *rule, struct km_evaluator *evaluator,
             error, "a rule has only the keys when, gain, title, evidence, advice, kernel and fail");
     *texts[key] = km_arena_format(&evaluator->arena, "%s", entry->value);
     rule->evidence_line = texts[key] == &rule->evidence ? entry->line : rule->evidence_line;
-    struct km_pattern pattern = {0};
-    const bool sound =
-        texts[key] != &rule->kernel || km_pattern_init(&pattern, rule->kernel, error);
-    km_pattern_free(&pattern);
-    return sound;
+    return texts[key] != &rule->kernel || km_pattern_check(rule->kernel, error);
 }
 
 bool km_user_rule_set(struct km_kernel_rules *set, struct km_evaluator *evaluator, const char *name,

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/message.h"
 #include "cli/query.h"
 #include "collector/run/machine.h"
 #include "devices/catalogue.h"

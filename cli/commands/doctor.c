@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/live/cures.h"
-#include "cli/message.h"
+#include "cli/hints.h"
 #include "support/output.h"
 #include "views/machine.h"
 

@@ -1,6 +1,5 @@
 #include "views/occupancy/occupancy.h"
 #include "cli/command.h"
-#include "cli/message.h"
 #include "cli/recompile.h"
 #include "views/chart/curves.h"
 #include "views/recompiled.h"

@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "cli/grouping.h"
-#include "cli/message.h"
 #include "views/chart/predictions.h"
 #include "views/predict/predictions.h"
 
@@ -33,9 +32,7 @@ static int run(struct session *session)
     const struct km_view view = km_view_of(&session->analysis, grouping_for(session, people));
     struct km_projections projections;
     if (!km_predict_run(&view, targets, count, &projections, &session->error)) {
-        km_fail(&session->error, "%s",
-                document_join(&session->document, session->error.message, "",
-                              document_hint(&session->document, session->analysis.refusal)));
+        session_refused(session, &session->analysis);
         return session_fail(session);
     }
     describe_predictions(&session->document, &projections, options->launch.explain);

@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "cli/grouping.h"
-#include "cli/message.h"
 #include "views/chart/bars.h"
 #include "views/render/render.h"
 #include "views/report/answer.h"

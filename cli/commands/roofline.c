@@ -1,7 +1,6 @@
 #include "views/roofline.h"
 #include "cli/command.h"
 #include "cli/grouping.h"
-#include "cli/message.h"
 #include "views/chart/roofline.h"
 #include "views/instructions.h"
 

@@ -1,7 +1,6 @@
 #include "views/source/source.h"
 #include "cli/command.h"
 #include "cli/live/options.h"
-#include "cli/message.h"
 #include "formats/binary/nvdisasm.h"
 #include "support/text.h"
 

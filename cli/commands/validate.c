@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/message.h"
 #include "views/chart/roofline.h"
 #include "views/checks.h"
 

@@ -1,6 +1,7 @@
+#include "collector/cuda/calibrate.h"
+
 #include <math.h>
 
-#include "collector/cuda/commands.h"
 #include "collector/cuda/driver.h"
 #include "collector/cuda/kernels.h"
 #include "support/memory.h"

@@ -1,5 +1,6 @@
 /* The program of the self-check. It is measured as any other is, and its work is known. */
-#include "collector/cuda/commands.h"
+#include "collector/cuda/check.h"
+
 #include "collector/cuda/driver.h"
 #include "collector/run/known.h"
 #include "collector/run/plan.h"

@@ -1,8 +1,9 @@
+#include "collector/cuda/describe.h"
+
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/cuda/commands.h"
 #include "collector/cuda/driver.h"
 #include "collector/cuda/locate.h"
 #include "collector/cuda/schedule.h"

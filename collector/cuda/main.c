@@ -2,7 +2,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "collector/cuda/commands.h"
+#include "collector/cuda/calibrate.h"
+#include "collector/cuda/check.h"
+#include "collector/cuda/describe.h"
+#include "collector/cuda/query.h"
 #include "collector/run/fields.h"
 #include "collector/run/gpu.h"
 #include "collector/run/plan.h"

@@ -1,6 +1,7 @@
+#include "collector/cuda/query.h"
+
 #include <cuda_runtime_api.h>
 
-#include "collector/cuda/commands.h"
 #include "collector/cuda/driver.h"
 #include "collector/run/gpu.h"
 

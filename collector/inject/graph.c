@@ -14,7 +14,7 @@
 enum { MOST_KERNELS = 256, CLAIMING_LAUNCHES = 256, DRIVER_FOR_CLUSTERS = 13000 };
 
 struct graph {
-    struct km_target
+    struct km_launch_target
         *kernels; /* only of one chain, which CUPTI's numbered ranges can be paired with */
     size_t kernel_count;
     size_t least_kernels;
@@ -43,7 +43,7 @@ static bool add_kernel(CUcontext context, CUgraphNode node, struct graph *graph)
         km_function_find(context, of.func ? of.func : (CUfunction)of.kern, NULL);
     if (!function || *function->waits || km_safety_reaches_host(function, of.kernelParams))
         return false;
-    struct km_target *target = KM_APPEND(graph->kernels, graph->kernel_count);
+    struct km_launch_target *target = KM_APPEND(graph->kernels, graph->kernel_count);
     *target = km_target_of(function,
                            &(CUlaunchConfig){of.gridDimX, of.gridDimY, of.gridDimZ, of.blockDimX,
                                              of.blockDimY, of.blockDimZ, of.sharedMemBytes},
@@ -142,7 +142,7 @@ void km_graph_forget(CUgraphExec executable)
 }
 
 /* A graph may hold kernels that nobody has watched, so it is watched as a whole. */
-static void claim_kernels(const struct graph *graph, struct km_target *kernels)
+static void claim_kernels(const struct graph *graph, struct km_launch_target *kernels)
 {
     const bool must_watch =
         !graph->watched && !km_safety_is_alone() && plan->schedule != KM_SCHEDULE_REPLAY;

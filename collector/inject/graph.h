@@ -11,8 +11,8 @@ void km_graph_note(CUcontext context, CUgraphExec executable, CUgraph source);
 void km_graph_forget(CUgraphExec executable);
 
 struct km_graph_launch {
-    struct km_target *kernels; /* in the order that they run, or NULL; the caller frees */
-    size_t count;              /* of the kernels that are known to run */
+    struct km_launch_target *kernels; /* in the order that they run, or NULL; the caller frees */
+    size_t count;                     /* of the kernels that are known to run */
     bool may_wait;
 };
 

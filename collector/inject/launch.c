@@ -20,10 +20,10 @@ static atomic_llong plain_launches, graph_launches; /* that were not counted, an
 /* What an enter callback leaves for its exit callback. */
 static _Thread_local struct launch {
     CUgraphExec graph;
-    enum km_step step;
+    enum km_launch_step step;
     bool waits;
     size_t expected; /* records */
-    struct km_target kernel, *kernels;
+    struct km_launch_target kernel, *kernels;
     size_t count;
 } launch;
 
@@ -64,10 +64,10 @@ static void settle(enum km_settlement settlement)
 }
 
 /* All kernels of a graph get the same counters, so those that need others must wait. */
-static const struct km_target *choose_leader(void)
+static const struct km_launch_target *choose_leader(void)
 {
-    const struct km_target *leader = NULL;
-    for (struct km_target *kernel = launch.kernels; kernel < launch.kernels + launch.count;
+    const struct km_launch_target *leader = NULL;
+    for (struct km_launch_target *kernel = launch.kernels; kernel < launch.kernels + launch.count;
          kernel++) {
         if (!leader && kernel->step != KM_STEP_NONE)
             leader = kernel;
@@ -80,7 +80,7 @@ static const struct km_target *choose_leader(void)
 /* Takes the step that the launch is due, if it is safe, or else lets the launch pass. */
 static void pass_gate(const CUpti_CallbackData *data, struct km_quota *quota)
 {
-    const struct km_target *leader = choose_leader();
+    const struct km_launch_target *leader = choose_leader();
     km_trace_label(data->correlationId, km_nvtx_range(), quota);
     if (leader && km_gate_shut(data->context)) {
         if (measuring && (leader->step == KM_STEP_WATCH ||

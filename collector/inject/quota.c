@@ -78,7 +78,7 @@ static bool is_in_wanted_range(void)
     return last.wanted;
 }
 
-static struct km_quota *quota_of(const struct km_target *target)
+static struct km_quota *quota_of(const struct km_launch_target *target)
 {
     const struct {
         unsigned function;
@@ -102,7 +102,7 @@ static bool choose(struct chosen *chosen, int first, long long most, double size
     return true;
 }
 
-static bool admit(struct km_quota *quota, const struct km_target *target)
+static bool admit(struct km_quota *quota, const struct km_launch_target *target)
 {
     const unsigned function = target->function->number;
     while (function_count <= function)
@@ -177,7 +177,7 @@ static bool will_do(struct km_quota *quota, const struct km_variant *variant)
     return false;
 }
 
-static enum km_step step_for(struct km_quota *quota, const struct km_target *target)
+static enum km_launch_step step_for(struct km_quota *quota, const struct km_launch_target *target)
 {
     struct km_round *round = &quota->round;
     if (round->group == 0)
@@ -191,7 +191,8 @@ static enum km_step step_for(struct km_quota *quota, const struct km_target *tar
     return quota->why_spread || round->repeat || round->group > 0 ? KM_STEP_PASS : KM_STEP_REPLAY;
 }
 
-static enum km_step take(struct km_quota *quota, struct km_target *target, void *const *arguments)
+static enum km_launch_step take(struct km_quota *quota, struct km_launch_target *target,
+                                void *const *arguments)
 {
     target->warm_up = quota->launches++ == 0;
     if (target->warm_up)
@@ -213,7 +214,7 @@ static enum km_step take(struct km_quota *quota, struct km_target *target, void 
     return step_for(quota, target);
 }
 
-void km_quota_claim(struct km_target *target, void *const *arguments)
+void km_quota_claim(struct km_launch_target *target, void *const *arguments)
 {
     target->step = KM_STEP_NONE;
     if (!target->function->chosen || *target->function->waits || !is_in_wanted_range())
@@ -238,7 +239,7 @@ static void advance(struct km_quota *quota, const struct km_round *round)
         quota->counted[quota->counted_count++] = round->variant.hash;
 }
 
-void km_quota_settle(struct km_target *target, enum km_settlement settlement)
+void km_quota_settle(struct km_launch_target *target, enum km_settlement settlement)
 {
     struct km_quota *quota = target->quota;
     if (target->step == KM_STEP_NONE)

@@ -31,7 +31,7 @@ static struct gpu gpus[KM_MOST_GPUS];
 
 /* The gate allows one sample at a time. */
 static struct sample {
-    struct km_target *kernels;
+    struct km_launch_target *kernels;
     size_t count;
     CUdevice device;
     struct gpu *gpu;
@@ -105,7 +105,7 @@ static void note_named_metrics(const struct km_spread *spread)
 }
 
 /* A launch that may be replayed gets a single pass only if a short round of those loses nothing. */
-static void choose_schedule(const struct km_target *leader)
+static void choose_schedule(const struct km_launch_target *leader)
 {
     struct gpu *gpu = sample.gpu;
     const bool may_replay = leader->round.may_replay && leader->round.group == 0;
@@ -119,7 +119,7 @@ static void choose_schedule(const struct km_target *leader)
     km_log_end();
 }
 
-static bool take_counters(const CUpti_CallbackData *launch, const struct km_target *leader)
+static bool take_counters(const CUpti_CallbackData *launch, const struct km_launch_target *leader)
 {
     struct km_error error;
     choose_schedule(leader);
@@ -158,8 +158,8 @@ static void finish(void)
     km_log_end();
 }
 
-bool km_sample_begin(const CUpti_CallbackData *launch, struct km_target *kernels, size_t count,
-                     const struct km_target *leader)
+bool km_sample_begin(const CUpti_CallbackData *launch, struct km_launch_target *kernels,
+                     size_t count, const struct km_launch_target *leader)
 {
     const CUdevice device = leader->function->device;
     if (!km_sample_is_possible(device))
@@ -243,7 +243,7 @@ static bool is_needed(const struct km_round *round, size_t group)
 }
 
 /* What may set a launch apart from the first of its round. */
-static unsigned doubts_about(const struct km_target *kernel, double ns)
+static unsigned doubts_about(const struct km_launch_target *kernel, double ns)
 {
     const struct km_round *round = &kernel->round;
     if (kernel->variant.plain_hash != round->variant.plain_hash || km_times_differ(ns, round->ns))
@@ -253,7 +253,7 @@ static unsigned doubts_about(const struct km_target *kernel, double ns)
     return round->group > 0 && isnan(ns) ? KM_PIECE_UNTIMED : 0;
 }
 
-static unsigned advance(struct km_target *kernel, const double *values, double ns)
+static unsigned advance(struct km_launch_target *kernel, const double *values, double ns)
 {
     struct km_round *round = &kernel->round;
     const bool first = round->group == 0;
@@ -283,7 +283,8 @@ static unsigned advance(struct km_target *kernel, const double *values, double n
 }
 
 /* A launch whose counts are discarded, or not wanted, still keeps any time that they give. */
-static void log_kernel(struct km_target *kernel, unsigned range, const double *values, bool counted)
+static void log_kernel(struct km_launch_target *kernel, unsigned range, const double *values,
+                       bool counted)
 {
     const struct km_schedule *schedule = sample.schedule;
     const struct km_shape shape = km_target_shape(kernel, range);

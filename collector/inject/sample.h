@@ -13,8 +13,8 @@ bool km_sample_is_possible(CUdevice device);
  * Starts the counters for the step of `leader`, which is one of `kernels`, with the gate shut. On
  * failure all is as it was, and the log says why.
  */
-bool km_sample_begin(const CUpti_CallbackData *launch, struct km_target *kernels, size_t count,
-                     const struct km_target *leader);
+bool km_sample_begin(const CUpti_CallbackData *launch, struct km_launch_target *kernels,
+                     size_t count, const struct km_launch_target *leader);
 
 /* Stops them, logs the kernels if they ran, and moves their rounds on. False if they got no counts.
  */

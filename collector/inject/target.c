@@ -4,10 +4,10 @@
 
 #include "collector/cuda/driver.h"
 
-struct km_target km_target_of(const struct km_known_function *function,
-                              const CUlaunchConfig *config, void *const *arguments)
+struct km_launch_target km_target_of(const struct km_known_function *function,
+                                     const CUlaunchConfig *config, void *const *arguments)
 {
-    struct km_target target = {
+    struct km_launch_target target = {
         function,
         {.grid = {(int)config->gridDimX, (int)config->gridDimY, (int)config->gridDimZ},
          .block = {(int)config->blockDimX, (int)config->blockDimY, (int)config->blockDimZ},
@@ -20,7 +20,7 @@ struct km_target km_target_of(const struct km_known_function *function,
     return target;
 }
 
-void km_target_apply(struct km_target *target, const CUlaunchAttribute *attribute)
+void km_target_apply(struct km_launch_target *target, const CUlaunchAttribute *attribute)
 {
     const CUlaunchAttributeValue *value = &attribute->value;
     if (attribute->id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
@@ -32,7 +32,7 @@ void km_target_apply(struct km_target *target, const CUlaunchAttribute *attribut
     }
 }
 
-struct km_shape km_target_shape(const struct km_target *target, unsigned range)
+struct km_shape km_target_shape(const struct km_launch_target *target, unsigned range)
 {
     struct km_launch launch = target->launch;
     launch.registers = target->function->registers;
@@ -51,7 +51,7 @@ static double volume(const int dimensions[3])
 }
 
 /* The driver's answers do not allow for a carveout that only the launch asks for. */
-int km_target_blocks_per_sm(const struct km_target *target)
+int km_target_blocks_per_sm(const struct km_launch_target *target)
 {
     const struct km_launch *launch = &target->launch;
     int blocks;
@@ -63,7 +63,7 @@ int km_target_blocks_per_sm(const struct km_target *target)
     return blocks;
 }
 
-int km_target_resident_clusters(const struct km_target *target)
+int km_target_resident_clusters(const struct km_launch_target *target)
 {
     const struct km_launch *of = &target->launch;
     CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
@@ -82,12 +82,12 @@ int km_target_resident_clusters(const struct km_target *target)
     return clusters;
 }
 
-double km_target_blocks(const struct km_target *target)
+double km_target_blocks(const struct km_launch_target *target)
 {
     return volume(target->launch.grid);
 }
 
-double km_target_threads(const struct km_target *target)
+double km_target_threads(const struct km_launch_target *target)
 {
     return volume(target->launch.grid) * volume(target->launch.block);
 }

@@ -76,7 +76,7 @@ static bool read_target(const char *line, const char *words, struct km_code *cod
     const char *at = strstr(line, words);
     char *end = NULL;
     const long architecture = at ? strtol(at + strlen(words), &end, 10) : 0;
-    if (architecture < 10 || architecture > 999 || !*end)
+    if (architecture < 10 || architecture >= KM_ARCHITECTURES || !*end)
         return false;
     code->architecture = (int)architecture;
     code->suffix = *end == 'a' || *end == 'f' ? *end : '\0';

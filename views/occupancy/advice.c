@@ -3,6 +3,8 @@
 #include "analysis/predict/kernel.h"
 #include "analysis/recompile.h"
 #include "model/occupancy/advice.h"
+#include "model/unknown.h"
+#include "support/text.h"
 #include "views/describe.h"
 
 /* "5 blocks (62.5%)" */
@@ -13,8 +15,7 @@ static const char *outcome(struct document *document, const struct km_limits *sm
     if (!occupancy.blocks_per_sm)
         return "0 blocks, which cannot launch";
     return document_text(document, "%d block%s (%s)", occupancy.blocks_per_sm,
-                         plural(occupancy.blocks_per_sm),
-                         km_show(occupancy.theoretical, KM_UNIT_PERCENT).text);
+                         km_plural(occupancy.blocks_per_sm), KM_PERCENT(occupancy.theoretical));
 }
 
 /* For a kernel that was measured; else "". */
@@ -99,7 +100,7 @@ static void say_loss(struct document *document, const struct km_result *kernel,
         document_record(document, LIST_ADVICE, "spare_registers", kernel,
                         "%d register%s to spare: %d would drop to %s",
                         advice->most_registers - advice->block.registers,
-                        plural(advice->most_registers - advice->block.registers), more.registers,
+                        km_plural(advice->most_registers - advice->block.registers), more.registers,
                         outcome(document, sm, &more));
     more = advice->block;
     more.shared_bytes = advice->most_shared + 1;
@@ -128,7 +129,7 @@ static void say_best_sizes(struct document *document, const struct km_result *ke
                     "blocks of %s%s%d threads %s %s%s", sizes ? sizes : "", sizes ? " or " : "",
                     advice->best_threads,
                     advice->best_occupancy > now ? "would give" : "are best, at",
-                    km_show(advice->best_occupancy, KM_UNIT_PERCENT).text,
+                    KM_PERCENT(advice->best_occupancy),
                     advice->best_occupancy > now ? predicted_gain(document, kernel, &trial) : "");
 }
 
@@ -155,7 +156,7 @@ static void say_wanted(struct document *document, const struct km_result *kernel
         document_record(
             document, LIST_ADVICE, "wanted_blocks", kernel,
             "for %d block%s per SM: at most %d registers and %d bytes of dynamic shared memory%s",
-            blocks, plural(blocks), registers, dynamic,
+            blocks, km_plural(blocks), registers, dynamic,
             dynamic + kernel->facts->launch.static_shared > KM_SHARED_WITHOUT_OPT_IN
                 ? ", which needs the opt-in (cudaFuncAttributeMaxDynamicSharedMemorySize)"
                 : "");
@@ -174,7 +175,7 @@ static void say_clusters(struct document *document, const struct km_result *kern
     else
         document_record(document, LIST_ADVICE, "clusters", kernel,
                         "the GPU holds %d cluster%s of %.0f at once%s", kernel->clusters,
-                        plural(kernel->clusters), blocks,
+                        km_plural(kernel->clusters), blocks,
                         device->cluster_groups.count && blocks > 2
                             ? ", with the typical SM layout; single cards differ"
                             : "");
@@ -192,25 +193,24 @@ static void say_grid(struct document *document, const struct km_result *kernel,
     if (!device->sm_count)
         document_record(document, LIST_ADVICE, "waves_unknown", kernel,
                         "the waves are unknown, because they depend on the GPU's number of SMs");
-    if (isnan(waves.waves))
+    if (!km_known(waves.waves))
         return;
     const char *tail = "";
     if (waves.tail_blocks > 0 && waves.waves > 1)
         tail = document_text(document, "; the last has %.0f block%s", waves.tail_blocks,
-                             plural(waves.tail_blocks));
+                             km_plural(waves.tail_blocks));
     if (waves.idle_sms > 0)
         tail = document_text(document, "%s, which leaves %.0f of %d SMs idle", tail, waves.idle_sms,
                              device->sm_count);
     document_record(document, LIST_ADVICE, "waves", kernel, "%.0f block%s: %s waves of %.0f%s",
-                    grid, plural(grid), km_show(waves.waves, KM_UNIT_NUMBER).text,
+                    grid, km_plural(grid), km_show(waves.waves, KM_UNIT_NUMBER).text,
                     waves.resident_blocks, tail);
     const double achieved = km_kernel_achieved(kernel);
     document_record(document, LIST_ADVICE, "expected_occupancy", kernel,
                     "expect about %s occupancy%s%s; a cooperative grid may have %.0f blocks",
-                    km_show(kernel->expected_occupancy, KM_UNIT_PERCENT).text,
-                    isnan(achieved) ? "" : ", and it achieved ",
-                    isnan(achieved) ? "" : km_show(achieved, KM_UNIT_PERCENT).text,
-                    waves.resident_blocks);
+                    KM_PERCENT(kernel->expected_occupancy),
+                    !km_known(achieved) ? "" : ", and it achieved ",
+                    !km_known(achieved) ? "" : KM_PERCENT(achieved), waves.resident_blocks);
 }
 
 void say_launch(struct document *document, const char *subject, const struct km_result *kernel,
@@ -225,8 +225,8 @@ void say_launch(struct document *document, const char *subject, const struct km_
     document_say(document, BLOCK_LINE,
                  "%s: %s%s occupancy, %d block%s and %d of %d warps per SM, limited by %s", subject,
                  kernel->theoretical.side == KM_AT_MOST ? "at most " : "",
-                 km_show(occupancy->theoretical, KM_UNIT_PERCENT).text, occupancy->blocks_per_sm,
-                 plural(occupancy->blocks_per_sm), occupancy->warps_per_sm, sm->warps,
+                 KM_PERCENT(occupancy->theoretical), occupancy->blocks_per_sm,
+                 km_plural(occupancy->blocks_per_sm), occupancy->warps_per_sm, sm->warps,
                  describe_limiters(document, occupancy->limiters, true));
     const char *code = describe_code(document, kernel->facts->code);
     if (kernel->facts->mangled || kernel->facts->launches || kernel->facts->block_assumed)

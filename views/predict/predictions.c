@@ -4,6 +4,7 @@
 
 #include "model/device.h"
 #include "model/unknown.h"
+#include "support/text.h"
 #include "views/describe.h"
 #include "views/predict/doubts.h"
 #include "views/predict/target.h"
@@ -66,8 +67,7 @@ static const struct column step_columns[] = {
 
 static const char *describe_interval(struct document *document, double low, double high)
 {
-    return km_known(low) ? document_text(document, "%s to %s", km_show(low, KM_UNIT_SECONDS).text,
-                                         km_show(high, KM_UNIT_SECONDS).text)
+    return km_known(low) ? document_text(document, "%s to %s", KM_SECONDS(low), KM_SECONDS(high))
                          : NULL;
 }
 
@@ -131,7 +131,7 @@ static void say_overruled(struct document *document, const struct km_analysis *a
         if (asked->own == KM_UNKNOWN && asked->contradiction)
             document_record(document, LIST_CAVEATS, "source_overruled", NULL,
                             "The run was not on %s, since the input gives another %s.",
-                            id_of(asked->device), asked->contradiction)
+                            km_device_id(asked->device), asked->contradiction)
                 ->kind = BLOCK_LINE;
     }
 }
@@ -168,9 +168,9 @@ static void say_slow_source(struct document *document, const struct km_projectio
         document_text(document,
                       "The GPU ran below its nominal %s, as it does under Nsight Compute's "
                       "defaults. At its nominal clocks the kernels would take %s",
-                      km_show(row->to.sm_hz, KM_UNIT_HERTZ).text,
-                      km_show(nominal->seconds, KM_UNIT_SECONDS).text);
-    if (km_known(gain) && strcmp(id_of(row->to.device), id_of(best->target->device)) != 0)
+                      km_show(row->to.sm_hz, KM_UNIT_HERTZ).text, KM_SECONDS(nominal->seconds));
+    if (km_known(gain) &&
+        strcmp(km_device_id(row->to.device), km_device_id(best->target->device)) != 0)
         text = document_text(document, "%s, and the speed-up of %s over that is %sx", text,
                              describe_target(document, projections, best),
                              km_show(gain, KM_UNIT_NUMBER).text);
@@ -192,7 +192,7 @@ static void add_targets(struct document *document, const struct km_projections *
         table_add(table,
                   (struct cell[KM_COUNT(target_columns)]){
                       text_cell(describe_target(document, projections, it)),
-                      text_cell(row ? id_of(row->to.device) : NULL),
+                      text_cell(row ? km_device_id(row->to.device) : NULL),
                       number_cell(row ? row->to.sm_hz : NAN),
                       number_cell(row ? row->to.dram_bandwidth : NAN), number_cell(it->covered),
                       number_cell(it->seconds),
@@ -215,10 +215,9 @@ static void say_total(struct document *document, const struct km_projections *pr
         only->complete
             ? "Together the kernels"
             : document_text(document, "The kernels that could be predicted, with %s of the time,",
-                            km_show(only->covered / projections->measured, KM_UNIT_PERCENT).text);
+                            KM_PERCENT(only->covered / projections->measured));
     document_say(document, BLOCK_LINE, "%s took %s and would take %s (%s), a speed-up of %sx.",
-                 which, km_show(only->covered, KM_UNIT_SECONDS).text,
-                 km_show(only->seconds, KM_UNIT_SECONDS).text,
+                 which, KM_SECONDS(only->covered), KM_SECONDS(only->seconds),
                  describe_interval(document, only->low, only->high),
                  km_show(only->covered / only->seconds, KM_UNIT_NUMBER).text);
 }
@@ -226,10 +225,7 @@ static void say_total(struct document *document, const struct km_projections *pr
 static void say_unscaled(struct document *document, const struct km_projections *projections)
 {
     const struct km_projection *best = projections->items;
-    const struct km_profile *profile = projections->view->analysis->profile;
-    double transfers = 0;
-    for (int direction = 0; direction < KM_DIRECTIONS; direction++)
-        transfers += km_or_zero(profile->transfers[direction].seconds);
+    const double transfers = km_profile_transfer_seconds(projections->view->analysis->profile);
     if (km_known(best->run_seconds) &&
         projections->idle + projections->transfers < 1e-3 * projections->span)
         return; /* the kernels are the run */
@@ -239,18 +235,16 @@ static void say_unscaled(struct document *document, const struct km_projections 
                         "communication, which are not scaled. "
                         "%s %s it would take %s, a speed-up of %sx, if the host launches the "
                         "kernels fast enough.",
-                        km_show(projections->span, KM_UNIT_SECONDS).text,
-                        km_show(projections->idle, KM_UNIT_SECONDS).text,
-                        km_show(fmax(projections->transfers, 0), KM_UNIT_SECONDS).text,
+                        KM_SECONDS(projections->span), KM_SECONDS(projections->idle),
+                        KM_SECONDS(fmax(projections->transfers, 0)),
                         !best->target->device && km_target_changes_launch(best->target) ? "With"
                                                                                         : "On",
-                        describe_target(document, projections, best),
-                        km_show(best->run_seconds, KM_UNIT_SECONDS).text,
+                        describe_target(document, projections, best), KM_SECONDS(best->run_seconds),
                         km_show(projections->span / best->run_seconds, KM_UNIT_NUMBER).text);
     else if (transfers > 0)
         document_record(document, LIST_CAVEATS, "not_scaled", NULL,
                         "The run also has %s of transfers, which are not predicted.",
-                        km_show(transfers, KM_UNIT_SECONDS).text);
+                        KM_SECONDS(transfers));
 }
 
 /* The kernels */
@@ -261,8 +255,7 @@ static const char *describe_occupancies(struct document *document, const struct 
     const double after = row->forecast.to.occupancy;
     if (!(before > 0 && after > 0))
         return NULL;
-    return document_text(document, "%s to %s", km_show(before, KM_UNIT_PERCENT).text,
-                         km_show(after, KM_UNIT_PERCENT).text);
+    return document_text(document, "%s to %s", KM_PERCENT(before), KM_PERCENT(after));
 }
 
 static void add_kernel(struct document *document, struct table *table,
@@ -283,8 +276,8 @@ static void add_kernel(struct document *document, struct table *table,
             text_cell(kernel->label),
             text_cell(kernel->facts->name),
             number_cell(km_only_if(kernel->index != KM_NOT_FOUND, (double)kernel->index)),
-            text_cell(id_of(from)),
-            text_cell(id_of(target->device ? target->device : from)),
+            text_cell(km_device_id(from)),
+            text_cell(km_device_id(target->device ? target->device : from)),
             text_cell(name),
             text_cell(describe_dimensions(document, launch->grid)),
             text_cell(describe_dimensions(document, launch->block)),
@@ -345,7 +338,7 @@ static void add_kernels(struct document *document, const struct km_projections *
     if (rows < view->count)
         document_record(document, LIST_CAVEATS, "more_kernels", NULL,
                         "The totals include %zu shorter row%s.", view->count - rows,
-                        plural((double)(view->count - rows)))
+                        km_plural((double)(view->count - rows)))
             ->kind = BLOCK_LINE;
 }
 

@@ -3,11 +3,6 @@
 #include "model/device.h"
 #include "views/describe.h"
 
-const char *id_of(const struct km_device *device)
-{
-    return *device->id ? device->id : km_device_title(device);
-}
-
 const struct km_prediction *leading_row(const struct km_projections *projections,
                                         const struct km_projection *projection)
 {
@@ -40,10 +35,11 @@ const char *describe_target(struct document *document, const struct km_projectio
     const struct km_prediction *row = leading_row(projections, projection);
     const char *launch = describe_launch(document, target);
     if (launch)
-        return document_join(document, target->device ? id_of(target->device) : NULL, ", ", launch);
+        return document_join(document, target->device ? km_device_id(target->device) : NULL, ", ",
+                             launch);
     if (target->device)
-        return id_of(target->device);
-    return row ? document_text(document, "%s at %s", id_of(row->to.device),
+        return km_device_id(target->device);
+    return row ? document_text(document, "%s at %s", km_device_id(row->to.device),
                                km_show(row->to.sm_hz, KM_UNIT_HERTZ).text)
                : "the same GPU";
 }

@@ -4,9 +4,6 @@
 #include "analysis/predict/run.h"
 #include "views/document.h"
 
-/* The device's id, or its name if it has none. */
-const char *id_of(const struct km_device *device);
-
 /* The longest kernel that has clocks, which stands for the run. NULL if none has. */
 const struct km_prediction *leading_row(const struct km_projections *projections,
                                         const struct km_projection *projection);

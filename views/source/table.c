@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "model/unknown.h"
+#include "support/text.h"
 #include "views/describe.h"
-
-#define PERCENT(share) km_show(share, KM_UNIT_PERCENT).text
 
 enum { WHERE, SAMPLES, STALL, EXECUTED, SECTORS, WAVEFRONTS, SPILLS, LOCAL, FP64, TEXT, COLUMNS };
 
@@ -57,7 +57,7 @@ static const char *unindented(struct document *document, struct km_place place)
 static struct cell figure(const struct writer *writer, const struct km_source_line *line,
                           int column)
 {
-    const bool has_run = !isnan(writer->total->costs[KM_COST_FP64]);
+    const bool has_run = km_known(writer->total->costs[KM_COST_FP64]);
     const enum km_cost cost = column == FP64 && has_run ? KM_COST_FP64 : costs[column];
     const double total = writer->total->costs[cost];
     const double value = line->costs[cost];
@@ -133,9 +133,10 @@ static void say_totals(const struct writer *writer)
     const double samples = writer->total->costs[KM_COST_SAMPLES];
     const double executed = writer->total->costs[KM_COST_INSTRUCTIONS];
     const char *counts =
-        isnan(samples) ? NULL : document_text(document, "%.0f sample%s", samples, plural(samples));
+        !km_known(samples) ? NULL
+                           : document_text(document, "%.0f sample%s", samples, km_plural(samples));
     const char *text = NULL;
-    if (!isnan(executed))
+    if (km_known(executed))
         counts = document_join(document, counts, " and ",
                                document_text(document, "%.0f warp instructions", executed));
     if (counts)
@@ -162,8 +163,8 @@ static void say_waste(const struct writer *writer, enum km_cost cost, enum km_ta
         document_say(
             writer->document, BLOCK_LINE,
             "%s are %s of the %s. %s %s has %s of them, and takes %s times the %s that it needs.",
-            waste, PERCENT(share), unit, worst->place.file ? "Line" : "The instruction at",
-            where(writer, worst), PERCENT(worst->costs[cost] / writer->total->costs[cost]),
+            waste, KM_PERCENT(share), unit, worst->place.file ? "Line" : "The instruction at",
+            where(writer, worst), KM_PERCENT(worst->costs[cost] / writer->total->costs[cost]),
             km_show(worst->tallies.of[tally] / needed, KM_UNIT_NUMBER).text, unit);
 }
 

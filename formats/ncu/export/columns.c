@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formats/ncu/export/columns.h"
+#include "support/memory.h"
 #include "support/text.h"
 
 /* Where a role has several titles, the best comes first. A title may go on after a colon. */
@@ -178,7 +179,7 @@ static const char *read_ranges(const char *const cells[ROLES], struct km_profile
 {
     char *text = NULL;
     size_t size;
-    FILE *path = open_memstream(&text, &size);
+    FILE *path = km_checked(open_memstream(&text, &size));
     append_ranges(cells[STARTED_RANGES], 2, path);
     append_ranges(cells[PUSHED_RANGES], 1, path);
     append_ranges(cells[SUMMARY_RANGES], 0, path);

@@ -8,6 +8,7 @@
 #include "formats/ncu/export/units.h"
 #include "model/metrics/launch.h"
 #include "model/metrics/registry.h"
+#include "model/unknown.h"
 #include "support/text.h"
 
 enum { MOST_NAMES = 1 << 18, MOST_GPUS = 1024 };
@@ -47,7 +48,7 @@ bool km_heading_init(struct km_launches *launches, const struct km_metric_label 
     const struct km_metric_name *name = km_profile_metric(launches->profile, text, strlen(text));
     free(text);
     const double scale = km_unit_scale(label->unit);
-    const bool suits = !isnan(scale) && unit_suits(name, label->unit);
+    const bool suits = km_known(scale) && unit_suits(name, label->unit);
     size_t count = launches->slots.count;
     if (count == MOST_NAMES || launches->labels.count > MOST_NAMES)
         return km_fail(error, "there are more different metrics than the limit of %d", MOST_NAMES);
@@ -324,7 +325,7 @@ static void add_launch(struct km_launches *launches, struct km_held *held, size_
     if (held->follows_gpu)
         held->gpu = launches->gpu;
     launches->failed += record->launch.registers == KM_UNKNOWN && !record->launch.block[0] &&
-                        held->gpu.compute_capability && isnan(km_sample_seconds(&sample));
+                        held->gpu.compute_capability && !km_known(km_sample_seconds(&sample));
     launches->rounded_shared |=
         !km_settle_shared(values, count, held->gpu.compute_capability, &record->launch);
     if (record->summary.launches)

@@ -23,6 +23,7 @@
 #include "formats/ncu/export/units.h"
 #include "formats/ruler.h"
 #include "model/device.h"
+#include "model/unknown.h"
 #include "support/text.h"
 
 enum { LONGEST_TEXT = 1 << 16, ROW_CELLS = 5, SHORT = 256, OLD_NAME_WIDTH = 50 };
@@ -301,7 +302,7 @@ static bool read_words(struct km_ncu_text *reader, char *line, struct km_error *
     const char *last = line + strlen(line);
     while (last > line && !isspace((unsigned char)last[-1]))
         last--;
-    if (!isnan(km_unit_scale(last)))
+    if (km_known(km_unit_scale(last)))
         cells[1] = cut_word(line, false);
     double factor;
     char *name = km_label_metric(
