@@ -87,8 +87,8 @@ void km_check_roof(struct km_checks *checks, const struct km_result *kernel)
         km_checks_add(checks, check, KM_EXPLAINED,
                       "%s of the DRAM roof: the data fits in L2, and was probably held there",
                       share.text);
-    else if (check.measured < KM_RELIABLE_SECONDS && check.predicted > 2 * KM_RELIABLE_SECONDS &&
-             !expected_bytes)
+    else if (check.measured < KM_RELIABLE_SECONDS &&
+             check.predicted > 2 * check.measured + KM_OVERHEAD_SECONDS && !expected_bytes)
         km_checks_add(checks, check, KM_UNEXPLAINED,
                       "far above the %s roof: check the counts, and that the timer waited for the "
                       "kernel with cudaDeviceSynchronize()",

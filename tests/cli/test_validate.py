@@ -213,6 +213,18 @@ def test_neither_l2_nor_the_clock_excuses_what_they_cannot():
     assert "FP32" in found["least time"]["reason"]
 
 
+@pytest.mark.parametrize("time, verdict", [("19us", "explained"), ("3us", "unexplained")])
+def test_a_short_time_excuses_microseconds_and_no_large_factor(time, verdict):
+    point = f"k:flops=0,bytes=8M,time={time}"  # 25 us of DRAM, and twice the L2
+    assert checks("--device", "t4", "--point", point)["least time"]["verdict"] == verdict
+
+
+@pytest.mark.parametrize("seconds, words", [(6e-6, "filling and emptying"), (1e-3, "imbalance")])
+def test_a_short_launch_is_not_blamed_for_imbalance(seconds, words):
+    path = run(kernel(seconds=seconds, grid=160, metrics={**dram(1e3), ACHIEVED: 10}))
+    assert words in checks(path)["occupancy"]["reason"]
+
+
 def test_a_small_product_is_padded_to_a_whole_tile():
     point = f"g:flops={2 * 64 * 64 * 8},bytes=384,time=14.8us"
     found = checks("--device", "a100", "--point", point, "--expect", f"g:flops={2 * 8**3}")
