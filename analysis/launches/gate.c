@@ -39,7 +39,13 @@ static enum km_gate at_worst(const struct km_result *kernel, double least)
     const bool short_of = km_has_trait(kernel, KM_TRAIT_BEST_BLOCK)
                               ? some_block_misses(sm, block, least)
                               : misses(km_occupancy_of(sm, &block).theoretical, least);
-    return short_of ? KM_GATE_NEEDS_DYNAMIC : KM_GATE_PASSES;
+    if (short_of)
+        return KM_GATE_NEEDS_DYNAMIC;
+    const int warps =
+        km_has_trait(kernel, KM_TRAIT_BEST_BLOCK) ? 1 : kernel->occupancy.warps_per_block;
+    return km_has_trait(kernel, KM_TRAIT_MAY_HOLD_TMEM) && misses((double)warps / sm->warps, least)
+               ? KM_GATE_NEEDS_TMEM
+               : KM_GATE_PASSES;
 }
 
 enum km_gate km_gate_of(const struct km_result *kernel, double least)

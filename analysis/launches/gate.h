@@ -11,6 +11,7 @@ enum km_gate {
     KM_GATE_NEEDS_REGISTERS, /* it passes on the assumed ones, and would not on others */
     KM_GATE_NEEDS_DYNAMIC,   /* it passes only without the dynamic shared memory that it declares */
     KM_GATE_NEEDS_BLOCK,     /* it passes at the best size, and would not at another */
+    KM_GATE_NEEDS_TMEM,      /* it passes only if tensor memory does not hold it to one block */
     KM_GATES
 };
 

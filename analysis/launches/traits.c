@@ -83,6 +83,7 @@ unsigned km_traits_of(const struct km_analysis *analysis, const struct km_result
                 KM_TRAIT_OPT_IN) |
            when(km_occupancy_is_stated(kernel), KM_TRAIT_STATED) |
            when(facts->launch.sm_count > 0, KM_TRAIT_OWN_SMS) |
+           when(km_launch_may_hold_tmem(&facts->launch), KM_TRAIT_MAY_HOLD_TMEM) |
            when(facts->dynamic_assumed, KM_TRAIT_DECLARES_DYNAMIC) |
            when(facts->registers_assumed, KM_TRAIT_ASSUMED_REGISTERS) |
            when(open_registers && !facts->code && is_moved(part, facts->device), KM_TRAIT_MOVED);

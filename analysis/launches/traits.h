@@ -29,6 +29,7 @@ enum km_trait {
     KM_TRAIT_STATED,
     KM_TRAIT_FROM_PTX,
     KM_TRAIT_OWN_SMS,
+    KM_TRAIT_MAY_HOLD_TMEM,
     KM_TRAITS
 };
 

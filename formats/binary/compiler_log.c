@@ -380,6 +380,10 @@ static bool add_functions(struct log *log, const char *name, struct km_error *er
                  .refusal) /* a linker that is not verbose gives no entry after its error */
             function->code.refusal = *reason_for(log, function->mangled);
         unknown += function->launch.registers == KM_UNKNOWN && !function->code.refusal;
+        /* A log does not show tensor memory, which code for sm_100a to sm_110f may use. */
+        const int major = function->code.architecture / 10;
+        if (function->code.suffix && (major == 10 || major == 11))
+            function->launch.tmem_columns = KM_UNKNOWN;
         km_profile_add_function(log->profile, function);
     }
     if (!log->count && log->first_error)

@@ -65,7 +65,8 @@ static struct km_figure standing_of(const struct km_kernel *facts, double value)
 {
     const bool assumed =
         facts->registers_assumed || (facts->block_assumed && !km_kernel_bound(facts));
-    const bool may_grow = facts->code && facts->code->provisional;
+    const bool may_grow =
+        (facts->code && facts->code->provisional) || km_launch_may_hold_tmem(&facts->launch);
     return km_widen(km_figure(value, KM_COUNTED),
                     value > 0 && (assumed || may_grow || facts->dynamic_assumed) ? KM_AT_MOST
                                                                                  : KM_EXACT);

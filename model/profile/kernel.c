@@ -42,6 +42,11 @@ double km_launch_shared(const struct km_launch *launch)
     return known ? (double)launch->static_shared + launch->dynamic_shared : NAN;
 }
 
+bool km_launch_may_hold_tmem(const struct km_launch *launch)
+{
+    return launch->tmem_columns == KM_UNKNOWN && launch->virtual_resources <= 0;
+}
+
 bool km_kernel_has_run(const struct km_kernel *kernel)
 {
     return kernel->launches > 0 || kernel->sample_count > 0;

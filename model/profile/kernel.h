@@ -24,7 +24,7 @@ struct km_launch {
     int barriers;
     int carveout;          /* the percentage that the program asked for */
     int shared_config;     /* the bytes per SM that the driver chose */
-    int tmem_columns;      /* of tensor memory; KM_UNKNOWN if it takes some, of unknown size */
+    int tmem_columns;      /* of tensor memory; KM_UNKNOWN if it may take some, of unknown size */
     int virtual_resources; /* as its cubin states */
     int sm_count;          /* of its green context; 0 if it had the whole GPU */
 };
@@ -135,6 +135,9 @@ struct km_kernel {
 
 /* Static plus dynamic shared memory, or NaN. */
 double km_launch_shared(const struct km_launch *launch);
+
+/* Whether tensor memory, of which nothing is known, may hold it to one block for each SM. */
+bool km_launch_may_hold_tmem(const struct km_launch *launch);
 
 /* False for one that was only checked. */
 bool km_kernel_has_run(const struct km_kernel *kernel);

@@ -299,3 +299,14 @@ def test_ptx_files_are_compiled_to_be_compared_and_stay_marked_when_saved():
     for base in "256.ptx", "base.occ":
         kmodel("diff", base, "256.ptx")
         assert "100% -> 25%" in kmodel("diff", base, "11000.ptx", status=1).stdout
+
+
+def test_a_log_cannot_rule_out_tensor_memory():
+    text = Path(log(blur=(32, 0, 0))).read_text()
+    for code, status in ("sm_90a", 0), ("sm_100", 0), ("sm_120a", 0), ("sm_100a", 1):
+        Path("build.log").write_text(text.replace("sm_80", code))
+        gate = ["--block", 128, "--min-occupancy", 50]
+        kmodel("occupancy", "build.log", *gate, "--save", "saved.occ", status=status)
+        assert ("at most 100%" in kmodel("occupancy", "saved.occ").stdout) == status
+    kmodel("occupancy", "build.log", *gate, "--tmem", 0)
+    kmodel("occupancy", "build.log", "--block", 1024, "--min-occupancy", 50)

@@ -68,6 +68,10 @@ static const struct {
     [KM_TRAIT_FROM_PTX] = {"compiled_here", NULL,
                            "there was only PTX, which kmodel had ptxas compile. A driver of "
                            "another version may give it other figures."},
+    [KM_TRAIT_MAY_HOLD_TMEM] =
+        {"may_hold_tmem", NULL,
+         "the input does not show how much tensor memory the code uses. None is assumed, so the "
+         "occupancy is an upper bound"},
     [KM_TRAIT_OWN_SMS] = {"own_sms", NULL,
                           "only some of the GPU's SMs were given to the launch, and its waves are "
                           "those of these SMs."},

@@ -96,6 +96,8 @@ static bool say_gate(struct document *document, const struct km_view *view,
         [KM_GATE_NEEDS_DYNAMIC] =
             {"gate_needs_dynamic",
              "high enough only without the dynamic shared memory that the code declares"},
+        [KM_GATE_NEEDS_TMEM] = {"gate_needs_tmem", "high enough only without tensor memory, which "
+                                                   "the input does not show"},
         [KM_GATE_NEEDS_BLOCK] = {"gate_needs_block", "high enough at some block sizes only"}};
     const double least = wishes->least;
     const struct km_shown mark = km_show(least, KM_UNIT_PERCENT);
