@@ -50,7 +50,7 @@ const char *km_products_like(const struct km_device *gpu, struct km_arena *arena
             product.sm_count == gpu->sm_count &&
             fabs(product.memory_bytes / gpu->memory_bytes - 1) < 0.15 &&
             !km_device_contradiction(gpu, &product))
-            ids = km_arena_format(arena, "%s%s%s", ids ? ids : "", ids ? " and " : "", product.id);
+            ids = km_arena_format(arena, "%s%s%s", ids ? ids : "", ids ? ", " : "", product.id);
     return ids;
 }
 

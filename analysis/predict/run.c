@@ -182,12 +182,27 @@ static struct km_projection predict_target(const struct inputs *inputs,
     return projection;
 }
 
+/* Of all the kernels, or NaN if some are from a file that has no timeline. */
+static double traced_seconds(const struct km_profile *profile)
+{
+    bool *traced = km_alloc(profile->source_count, sizeof *traced);
+    double seconds = 0;
+    for (size_t i = 0; i < profile->timeline_count; i++)
+        traced[profile->timelines[i].source] = true;
+    for (size_t i = 0; km_known(seconds) && i < profile->kernel_count; i++) {
+        const struct km_kernel *kernel = &profile->kernels[i];
+        if (km_kernel_activity(kernel->name) == KM_KERNELS)
+            seconds += traced[kernel->source] ? km_or_zero(km_kernel_times(kernel).total) : NAN;
+    }
+    free(traced);
+    return seconds;
+}
+
 /* Kernels that overlap shorten the run by less than their own gain. */
 static void find_spans(const struct km_profile *profile, struct km_projections *projections)
 {
     const double gpus = km_positive((double)profile->timeline_count);
     double exposed = 0;
-    double all_kernels = 0;
     projections->span = projections->idle = 0 / gpus;
     for (size_t i = 0; i < profile->timeline_count; i++) {
         projections->span += profile->timelines[i].span / gpus;
@@ -195,13 +210,17 @@ static void find_spans(const struct km_profile *profile, struct km_projections *
         exposed += profile->timelines[i].exposed[KM_KERNELS] / gpus;
     }
     projections->transfers = projections->span - projections->idle - exposed;
-    for (size_t i = 0; profile->timeline_count && i < profile->kernel_count; i++)
-        if (km_kernel_activity(profile->kernels[i].name) == KM_KERNELS)
-            all_kernels += km_or_zero(km_kernel_times(&profile->kernels[i]).total);
+    const double all_kernels = traced_seconds(profile);
+    /* Another GPU or clock changes the kernels that were left out too. Another launch does not. */
+    const bool all_chosen = projections->measured > 0.99 * all_kernels;
     for (struct km_projection *it = projections->items;
-         it < projections->items + projections->count; it++)
-        it->run_seconds = km_only_if(it->complete, projections->span - (it->covered - it->seconds) *
-                                                                           exposed / all_kernels);
+         it < projections->items + projections->count; it++) {
+        const struct km_target *target = it->target;
+        const bool rest_stays = !target->nominal_clocks && !(target->sm_hz + target->dram_hz > 0);
+        it->run_seconds =
+            km_only_if(it->complete && (all_chosen || rest_stays),
+                       projections->span - (it->covered - it->seconds) * exposed / all_kernels);
+    }
 }
 
 static int fastest_first(const void *a, const void *b)

@@ -13,6 +13,9 @@
 /* Below this, a product's time depends on how its tiles happen to fit the GPU. */
 #define SMALL_SECONDS 50e-6
 
+/* The first and last tiles of a product keep single SMs busy, not the GPU, for about this long. */
+#define RAMP_SECONDS 10e-6
+
 double km_product_share(const struct km_device *device, enum km_precision precision)
 {
     const double fp32 = km_positive(device->pace.fp32_product_share);
@@ -56,6 +59,17 @@ static double width_of(const struct km_demand *demand, const struct km_site *fro
     return 0.2 + 0.1 * unmeasured + 0.15 * small;
 }
 
+/* It follows one SM's rate, but changes no more than the whole does, and no less than the clock. */
+static double ramp_ratio(const struct km_site *from, const struct km_site *to,
+                         enum km_precision precision, double whole)
+{
+    const double clock = from->sm_hz / to->sm_hz;
+    const double sm = clock * km_flops_per_cycle(from->device, precision) /
+                      km_flops_per_cycle(to->device, precision);
+    return from->device == to->device ? whole
+                                      : fmin(fmax(sm, fmin(whole, clock)), fmax(whole, clock));
+}
+
 void km_predict_product(const struct km_demand *demand, const struct km_site *from,
                         const struct km_site *to, struct km_forecast *forecast)
 {
@@ -81,14 +95,16 @@ void km_predict_product(const struct km_demand *demand, const struct km_site *fr
     const double weight = km_either(computing / (computing + km_or_zero(moving)), guess);
     const double ratio = weight * by_flops + (1 - weight) * by_bytes;
     const double body = demand->seconds - forecast->from.floor;
-    forecast->seconds = forecast->to.floor + body * ratio;
+    const double work = computing + km_or_zero(moving);
+    const double ramp = work < body ? fmin(body - work, RAMP_SECONDS) : 0;
+    forecast->seconds =
+        forecast->to.floor + (body - ramp) * ratio + ramp * ramp_ratio(from, to, precision, ratio);
     km_set_interval(forecast, width_of(demand, from, to, ratio));
     if (!km_known(computing)) {
         km_reach(forecast, forecast->to.floor + body * by_flops);
         km_reach(forecast, forecast->to.floor + body * by_bytes);
     }
     /* A short one far below its roof may only be waiting, and a wait follows the clock. */
-    const double work = computing + km_or_zero(moving);
     if (body < SMALL_SECONDS && work < body / 2)
         km_reach(forecast,
                  forecast->to.floor + work * ratio + (body - work) * from->sm_hz / to->sm_hz);

@@ -94,3 +94,32 @@ def test_a_source_gpu_that_the_input_contradicts_is_not_dropped_in_silence():
 def test_recompiling_a_run_is_refused_before_the_program_starts():
     result = kmodel("occupancy", "--recompile", "--measure", "touch", "ran", status=2)
     assert "without --measure" in result.stderr and not Path("ran").exists()
+
+
+def test_the_whole_run_is_predicted_only_from_all_of_it():
+    shape = {"grid": [4096, 1, 1], "block": [256, 1, 1]}
+    trace = Trace().launch("first", 10, 100, **shape).launch("second", 200, 100, **shape)
+    path = trace.save(Path("t.json"))
+
+    def whole(*words):
+        return document("predict", path, *words)["targets"][0]
+
+    both = whole("--device", "h100")
+    assert both["run_seconds"] == pytest.approx(both["seconds"] + 90e-6)
+    assert whole("--device", "h100", "--kernel", "first")["run_seconds"] is None
+    assert whole(run(kernel("other")), "--device", "h100")["run_seconds"] is None
+    one = whole("--kernel", "first", "--block", 128)
+    assert one["run_seconds"] == pytest.approx(one["seconds"] + 190e-6)
+
+
+def test_a_prediction_says_which_run_a_row_is_from():
+    first = products().rename("first.json")
+    lines = kmodel("predict", first, products(), "--device", "h100").stdout.splitlines()
+    assert sum("first.json" in line for line in lines if line.startswith("mm ")) == 2
+
+
+def test_a_tiny_product_does_not_slow_down_as_the_whole_gpu_does():
+    """An L4 has a fifth of an A100's bandwidth, but an SM does 1024 FLOPs a cycle against 2048."""
+    path = Trace().call("aten::mm", Tensor(32, 64), Tensor(64, 32), each=6).save(Path("t.json"))
+    (row,) = document("predict", path, "--device", "l4")["predictions"]
+    assert row["seconds"] < 6e-6 * (2048 * 1410) / (1024 * 2040)

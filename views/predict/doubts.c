@@ -84,8 +84,8 @@ static const char *refusal_text(struct document *document, const struct km_predi
     const char *alike =
         doubt == KM_DOUBT_UNKNOWN_GPU ? km_products_like(row->kernel->gpu, &document->arena) : NULL;
     if (alike)
-        return document_text(document, "%s Its architecture, SMs and memory are those of %s.", text,
-                             alike);
+        return document_text(document, "%s Its architecture, SMs and memory are those of: %s.",
+                             text, alike);
     if (!hole)
         return text;
     const char *filling = doubt == KM_DOUBT_NO_UNIT

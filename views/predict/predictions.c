@@ -34,6 +34,7 @@ static const struct column kernel_columns[] = {
     {NULL, "kernel"},
     {NULL, "kernel_index", KM_UNIT_COUNT, COLUMN_NOT_CSV},
     {"From", "from", KM_UNIT_TEXT, COLUMN_IF_VARIED, 2},
+    {"Run", NULL, KM_UNIT_TEXT, COLUMN_IF_VARIED | COLUMN_ELASTIC, 1},
     {NULL, "device"},
     {NULL, "target"},
     {"Grid", "grid", KM_UNIT_TEXT, COLUMN_IF_VARIED, 5},
@@ -259,8 +260,8 @@ static const char *describe_occupancies(struct document *document, const struct 
 }
 
 static void add_kernel(struct document *document, struct table *table,
-                       const struct km_target *target, const char *name,
-                       const struct km_prediction *row)
+                       const struct km_analysis *analysis, const struct km_target *target,
+                       const char *name, const struct km_prediction *row)
 {
     const struct km_result *kernel = row->kernel;
     const struct km_forecast *forecast = &row->forecast;
@@ -277,6 +278,7 @@ static void add_kernel(struct document *document, struct table *table,
             text_cell(kernel->facts->name),
             number_cell(km_only_if(kernel->index != KM_NOT_FOUND, (double)kernel->index)),
             text_cell(km_device_id(from)),
+            text_cell(analysis->names_recur ? describe_origin(analysis->profile, kernel) : NULL),
             text_cell(km_device_id(target->device ? target->device : from)),
             text_cell(name),
             text_cell(describe_dimensions(document, launch->grid)),
@@ -332,7 +334,7 @@ static void add_kernels(struct document *document, const struct km_projections *
                                     KM_COUNT(kernel_columns))
                     : document_table(document, "predictions", columns, KM_COUNT(kernel_columns));
         for (size_t row = 0; row < rows; row++)
-            add_kernel(document, table, it->target, name, &it->rows[row]);
+            add_kernel(document, table, view->analysis, it->target, name, &it->rows[row]);
     }
     document->data = table;
     if (rows < view->count)
@@ -401,7 +403,8 @@ static void explain_steps(struct document *document, const struct km_projections
     if (kinds[true])
         document_say(document, BLOCK_NOTE,
                      "A library's product takes the floor plus the rest of its measured time, "
-                     "which changes as the sum of its FLOPs' and its bytes' times does.");
+                     "which changes as the sum of its FLOPs' and its bytes' times does. Up to 10 "
+                     "us that these do not explain follow the peak of one SM.");
 }
 
 void describe_predictions(struct document *document, const struct km_projections *projections,
