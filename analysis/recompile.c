@@ -112,6 +112,17 @@ struct km_trials km_plan_caps(const struct km_analysis *analysis)
     return trials;
 }
 
+bool km_check_trials(struct km_analysis *analysis, const struct km_trials *trials,
+                     struct km_error *error)
+{
+    for (size_t i = 0; i < trials->count; i++)
+        if (!trials->builds[trials->items[i].first].complaint)
+            return true;
+    return trials->count ? km_refuse(analysis, "ptx_refused", error, "ptxas refuses the PTX (%s).",
+                                     trials->builds->complaint)
+                         : km_fail(error, "no kernel could be compiled");
+}
+
 struct km_occupancy km_build_occupancy(const struct km_result *kernel, const struct km_build *build)
 {
     const struct km_limits *sm = &kernel->gpu->limits;

@@ -33,6 +33,10 @@ bool km_adopt_builds(const struct km_trials *trials, struct km_profile *profile)
  * more. */
 struct km_trials km_plan_caps(const struct km_analysis *analysis);
 
+/* After those have run: fails unless some kernel compiled without a cap. */
+bool km_check_trials(struct km_analysis *analysis, const struct km_trials *trials,
+                     struct km_error *error);
+
 /* The kernel's occupancy with a build's resources. It is all 0 if the build failed. */
 struct km_occupancy km_build_occupancy(const struct km_result *kernel,
                                        const struct km_build *build);

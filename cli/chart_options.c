@@ -77,7 +77,7 @@ static bool parse_range(const struct option_spec *spec, const char *text, void *
 
 static const char *const marker_sizes[] = {"auto", "equal", "time", NULL};
 
-static const struct option_spec specs[] = {
+const struct option_spec chart_specs[] = {
     {"plot", "FILE", "Draw a chart: .svg, .pdf, .png, .eps, .gp, or - for the terminal; repeatable",
      parse_texts, FIELD(files)},
     {"style", "STYLE", "Page and type size: screen, slide, ieee, ieee-wide, acm or acm-wide",
@@ -113,8 +113,6 @@ static const struct option_spec specs[] = {
     {"no-datasheet", NULL, "Leave out the datasheet's roofs where there are measured ones",
      parse_switch, FIELD(choices.hide_datasheet)},
     {0}};
-
-const struct option_group chart_group = {"Charts", specs};
 
 bool chart_check(const struct chart_options *options, bool output_is_text, struct km_error *error)
 {

@@ -74,7 +74,7 @@ void print_help(const struct command *command)
     for (const char *const *example = command->examples; *example; example++)
         printf("  kmodel %s%s%s\n", command->name, **example ? " " : "", *example);
     for (int i = 0; i < GROUPS; i++) {
-        const struct option_group *group = option_groups[i].group;
+        const struct option_group *group = &option_groups[i];
         if (!(command->groups & 1U << i))
             continue;
         if (group->title)
@@ -109,7 +109,7 @@ static void roff_topics(const char *title, const struct topic *topic)
 
 static void roff_group(int index)
 {
-    const struct option_group *group = option_groups[index].group;
+    const struct option_group *group = &option_groups[index];
     const char *separator = "For ";
     if (group->title)
         roff(".SS ", group->title, "\n");
@@ -153,7 +153,7 @@ void print_manual(void)
 static void complete_values(const struct command *command)
 {
     for (int group = 0; group < GROUPS; group++) {
-        const struct option_spec *spec = option_groups[group].group->specs;
+        const struct option_spec *spec = option_groups[group].specs;
         for (; command->groups & 1U << group && spec->name; spec++) {
             if (!spec->choices)
                 continue;
@@ -169,7 +169,7 @@ static void complete_options(const struct command *command)
 {
     printf("    '%s '*) [[ $2 == -* ]] && words='--help", command->name);
     for (int group = 0; group < GROUPS; group++) {
-        const struct option_spec *spec = option_groups[group].group->specs;
+        const struct option_spec *spec = option_groups[group].specs;
         for (; command->groups & 1U << group && spec->name; spec++)
             printf(" --%s", spec->name);
     }

@@ -20,6 +20,7 @@ struct option_spec {
 struct option_group {
     const char *title;
     const struct option_spec *specs; /* ends with a NULL name */
+    size_t offset;                   /* of their struct in `struct options` */
 };
 
 struct optional_int {

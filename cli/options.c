@@ -343,7 +343,7 @@ static const struct option_spec source_specs[] = {
 static const struct option_spec diff_specs[] = {
     {"threshold", "PERCENT",
      "Exit with 1 if a kernel is slower by more than this (default 5) and by more than the noise",
-     parse_percent, offsetof(struct diff_options, threshold), 0, 100000},
+     parse_percent, .max = 100000},
     {0}};
 
 static const struct option_spec gpu_specs[] = {
@@ -376,26 +376,22 @@ static const struct option_spec program_specs[] = {
      "Run the program and measure its kernels. All that follows belongs to the program"},
     {0}};
 
-#define GROUP(title, specs, member)                                                                \
-    {                                                                                              \
-        &(const struct option_group){title, specs}, offsetof(struct options, member)               \
-    }
-const struct placed_group option_groups[GROUPS] = {
-    [GROUP_INPUT] = GROUP("Input", input_specs, input),
-    [GROUP_LAUNCH] = GROUP("Launch", launch_specs, launch),
-    [GROUP_ADVICE] = GROUP(NULL, advice_specs, launch),
-    [GROUP_PREDICT] = {&(const struct option_group){"Prediction", predict_specs}, 0},
-    [GROUP_COUNTS] = GROUP("Declared counts", count_specs, counts),
-    [GROUP_ANY_ROWS] = GROUP("Report", any_row_specs, grouping),
-    [GROUP_REPORT] = GROUP(NULL, report_specs, report),
-    [GROUP_ROWS] = GROUP("Rows", row_specs, grouping),
-    [GROUP_SOURCE_DIR] = GROUP("Source code", source_dir_specs, source),
-    [GROUP_SOURCE] = GROUP(NULL, source_specs, source),
-    [GROUP_DIFF] = GROUP("Gate", diff_specs, diff),
-    [GROUP_GPU] = GROUP("Device files", gpu_specs, gpu),
-    [GROUP_FORMAT] = GROUP("Output", format_specs, output),
-    [GROUP_SAVE] = GROUP(NULL, save_specs, output),
-    [GROUP_CHART] = {&chart_group, offsetof(struct options, chart)},
-    [GROUP_PROGRAM] = GROUP("Live run", program_specs, measure),
-    [GROUP_MEASURE] = {&measure_group, offsetof(struct options, measure)},
+const struct option_group option_groups[GROUPS] = {
+    [GROUP_INPUT] = {"Input", input_specs, ANYWHERE(input)},
+    [GROUP_LAUNCH] = {"Launch", launch_specs, ANYWHERE(launch)},
+    [GROUP_ADVICE] = {NULL, advice_specs, ANYWHERE(launch)},
+    [GROUP_PREDICT] = {"Prediction", predict_specs},
+    [GROUP_COUNTS] = {"Declared counts", count_specs, ANYWHERE(counts)},
+    [GROUP_ANY_ROWS] = {"Report", any_row_specs, ANYWHERE(grouping)},
+    [GROUP_REPORT] = {NULL, report_specs, ANYWHERE(report)},
+    [GROUP_ROWS] = {"Rows", row_specs, ANYWHERE(grouping)},
+    [GROUP_SOURCE_DIR] = {"Source code", source_dir_specs, ANYWHERE(source)},
+    [GROUP_SOURCE] = {NULL, source_specs, ANYWHERE(source)},
+    [GROUP_DIFF] = {"Gate", diff_specs, ANYWHERE(threshold)},
+    [GROUP_GPU] = {"Device files", gpu_specs, ANYWHERE(gpu)},
+    [GROUP_FORMAT] = {"Output", format_specs, ANYWHERE(output)},
+    [GROUP_SAVE] = {NULL, save_specs, ANYWHERE(output)},
+    [GROUP_CHART] = {"Charts", chart_specs, ANYWHERE(chart)},
+    [GROUP_PROGRAM] = {"Live run", program_specs, ANYWHERE(measure)},
+    [GROUP_MEASURE] = {"Measuring", measure_specs, ANYWHERE(measure)},
 };

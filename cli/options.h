@@ -37,10 +37,6 @@ struct predict_options {
     double sm_hz, dram_hz;
 };
 
-struct diff_options {
-    struct optional_ratio threshold;
-};
-
 struct output_options {
     int format;
     const char *save;
@@ -63,7 +59,7 @@ struct options {
     struct report_options report;
     struct source_options source;
     struct predict_options predict;
-    struct diff_options diff;
+    struct optional_ratio threshold;
     struct gpu_options gpu;
     struct output_options output;
     struct chart_options chart;
@@ -91,9 +87,4 @@ enum group {
     GROUPS
 };
 
-struct placed_group {
-    const struct option_group *group;
-    size_t offset; /* of its struct in `struct options` */
-};
-
-extern const struct placed_group option_groups[GROUPS];
+extern const struct option_group option_groups[GROUPS];

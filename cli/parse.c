@@ -28,7 +28,7 @@ static void build_menu(const struct command *command, struct menu *menu)
 {
     memset(menu, 0, sizeof *menu);
     for (int group = 0; group < GROUPS; group++) {
-        const struct option_spec *spec = option_groups[group].group->specs;
+        const struct option_spec *spec = option_groups[group].specs;
         for (; command->groups & 1U << group && spec->name; spec++, menu->count++) {
             menu->longs[menu->count] =
                 (struct option){spec->name, argument_kind(spec), NULL, FIRST_OPTION + menu->count};

@@ -2,7 +2,7 @@
 
 #include "analysis/analyse.h"
 #include "formats/binary/ptxas.h"
-#include "support/text.h"
+#include "views/recompiled.h"
 
 /* A large kernel takes seconds for each of its caps. */
 enum { MOST_KERNELS = 200 };
@@ -29,27 +29,8 @@ static bool check_request(struct session *session)
 
 static bool build(struct session *session, struct km_trials *trials)
 {
-    struct km_error *error = &session->error;
-    if (km_ptxas_build(trials->builds, trials->build_count, &session->document.arena, error))
-        return true;
-    return error->fault == KM_UNAVAILABLE
-               ? km_lack(error, "%s; it comes with the CUDA toolkit, and must be on the PATH",
-                         document_text(&session->document, "%s", error->message))
-               : false;
-}
-
-/* One message for each run of kernels that ptxas refused together. */
-static void tell_refusals(struct document *document, const struct km_trials *first)
-{
-    for (const struct km_build *build = first->builds; build < first->builds + first->build_count;
-         build++)
-        if (build->complaint &&
-            (build == first->builds || !km_text_equal(build->complaint, build[-1].complaint)))
-            document_record(document, LIST_CAVEATS, "ptx_refused", NULL,
-                            "ptxas cannot compile %s for sm_%d (%s).",
-                            first->items[build - first->builds].kernel->label, build->architecture,
-                            build->complaint)
-                ->kind = BLOCK_ASIDE;
+    return km_ptxas_build(trials->builds, trials->build_count, &session->document.arena,
+                          &session->error);
 }
 
 bool build_ptx_only(struct session *session, bool asked, struct km_profile *profile,
@@ -58,7 +39,7 @@ bool build_ptx_only(struct session *session, bool asked, struct km_profile *prof
     struct km_trials first = km_plan_first_builds(analysis, !asked);
     const bool built = build(session, &first);
     if (built)
-        tell_refusals(&session->document, &first);
+        say_first_refusals(&session->document, &first);
     else if (!asked)
         document_record(&session->document, LIST_CAVEATS, "no_ptxas", NULL, "%s",
                         session->error.message)
@@ -80,13 +61,7 @@ bool recompile(struct session *session, struct km_trials *trials)
     if (!asked)
         return true;
     *trials = km_plan_caps(&session->analysis);
-    if (!build(session, trials))
-        return false;
-    for (size_t i = 0; i < trials->count; i++)
-        if (!trials->builds[trials->items[i].first].complaint)
-            return true;
-    if (!trials->count) /* its reasons have been told */
-        return km_fail(&session->error, "no kernel could be compiled");
-    return km_fail(&session->error, "ptxas refuses the PTX (%s). %s", trials->builds->complaint,
-                   document_hint(&session->document, "ptx_refused"));
+    return build(session, trials) &&
+           (km_check_trials(&session->analysis, trials, &session->error) ||
+            session_refused(session, &session->analysis));
 }

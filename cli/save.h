@@ -3,7 +3,6 @@
 
 #include "analysis/analysis.h"
 #include "cli/options.h"
-#include "support/output.h"
 
 /* Fails if the file may not be written. For use before any long work. */
 bool save_check(const struct options *options, struct km_error *error);
@@ -11,5 +10,3 @@ bool save_check(const struct options *options, struct km_error *error);
 /* Fails if the file is an input, and would afterwards show less. "-" is standard output. */
 bool save_as_named(const struct options *options, const struct km_analysis *analysis,
                    struct km_error *error);
-
-#define is_same_file km_is_same_file

@@ -53,6 +53,12 @@ bool session_load(struct session *session, enum km_device_use use, const char *c
 /* Fails, saying which command to use, unless the analysis has launches. */
 bool session_needs_launches(struct session *session);
 
+/* Fails if rows of operators are asked for and the profile has none. */
+bool session_check_grouping(struct session *session, const struct km_profile *profile);
+
+/* What a row stands for: what was asked. People otherwise get operators, where those say more. */
+enum km_grouping session_grouping(const struct session *session, bool people);
+
 /* After a command: saves a live run under a free name, if an error would otherwise lose it. */
 void session_rescue(struct session *session);
 

@@ -5,7 +5,8 @@
 
 #include "support/memory.h"
 
-void km_name_squash(const char *name, char squashed[KM_NAME_BYTES])
+/* A name in lower case, without punctuation or a leading brand such as "NVIDIA". */
+static void squash(const char *name, char squashed[KM_NAME_BYTES])
 {
     static const char *const brands[] = {"nvidia", "geforce", "tesla"};
     size_t length = 0;
@@ -23,8 +24,8 @@ bool km_same_name(const char *a, const char *b)
 {
     char ours[KM_NAME_BYTES];
     char theirs[KM_NAME_BYTES];
-    km_name_squash(a, ours);
-    km_name_squash(b, theirs);
+    squash(a, ours);
+    squash(b, theirs);
     return *ours && strcmp(ours, theirs) == 0;
 }
 

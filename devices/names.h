@@ -5,9 +5,6 @@
 
 enum { KM_NAME_BYTES = 128 };
 
-/* A name in lower case, without punctuation or a leading brand such as "NVIDIA". */
-void km_name_squash(const char *name, char squashed[KM_NAME_BYTES]);
-
 /* Whether two names squash to the same. */
 bool km_same_name(const char *a, const char *b);
 

@@ -112,7 +112,7 @@ static struct row row_of(const struct km_pair *pair, const struct km_view *base,
     return row;
 }
 
-static const char *cell_text(struct document *document, struct cell cell)
+static const char *side_text(struct document *document, struct cell cell)
 {
     if (cell.text || !km_known(cell.value))
         return cell.text;
@@ -122,8 +122,8 @@ static const char *cell_text(struct document *document, struct cell cell)
 /* A figure that did not change is shown once, so that a dash only ever means unknown. */
 static struct cell transition(struct document *document, const struct row *row, int index)
 {
-    const char *before = cell_text(document, row->sides[0][index]);
-    const char *after = cell_text(document, row->sides[1][index]);
+    const char *before = side_text(document, row->sides[0][index]);
+    const char *after = side_text(document, row->sides[1][index]);
     if (!(row->changed & 1U << index))
         return text_cell(after ? after : before);
     return text_cell(document_text(document, "%s -> %s", before ? before : "unknown",

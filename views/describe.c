@@ -85,11 +85,6 @@ enum km_unit rate_unit(enum km_precision precision)
     return precision == KM_TENSOR_INT8 ? KM_UNIT_OP_RATE : KM_UNIT_FLOP_RATE;
 }
 
-const char *plural(double count)
-{
-    return count == 1 ? "" : "s";
-}
-
 void note_kernels(struct document *document, const struct km_view *view,
                   bool (*applies)(const struct km_result *, const void *context),
                   const void *context, const char *code, const char *text)

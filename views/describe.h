@@ -23,9 +23,6 @@ const char *describe_kernel(struct document *document, const struct km_analysis 
 /* FLOP/s, or OP/s for integers. */
 enum km_unit rate_unit(enum km_precision precision);
 
-/* "s" unless there is exactly one. */
-const char *plural(double count);
-
 /* A caveat on those kernels of a view to which `applies` does: "a, b and 3 more: TEXT". */
 void note_kernels(struct document *document, const struct km_view *view,
                   bool (*applies)(const struct km_result *, const void *context),

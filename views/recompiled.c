@@ -197,3 +197,16 @@ void describe_trials(struct document *document, const struct km_view *view,
                         "they run. More blocks are not always faster, so time the cap that you "
                         "choose.");
 }
+
+void say_first_refusals(struct document *document, const struct km_trials *first)
+{
+    for (const struct km_build *build = first->builds; build < first->builds + first->build_count;
+         build++)
+        if (build->complaint &&
+            (build == first->builds || !km_text_equal(build->complaint, build[-1].complaint)))
+            document_record(document, LIST_CAVEATS, "ptx_refused", NULL,
+                            "ptxas cannot compile %s for sm_%d (%s).",
+                            first->items[build - first->builds].kernel->label, build->architecture,
+                            build->complaint)
+                ->kind = BLOCK_ASIDE;
+}

@@ -7,3 +7,6 @@
 
 void describe_trials(struct document *document, const struct km_view *view,
                      const struct km_trials *trials);
+
+/* Of the builds of kernels that are PTX only: a line for each run that ptxas refused together. */
+void say_first_refusals(struct document *document, const struct km_trials *first);

@@ -29,7 +29,6 @@ static const struct column columns[] = {
     {NULL, "l1_bytes"},
     {"FLOPs", NULL, KM_UNIT_FLOPS, COLUMN_IF_KNOWN}, /* these two where no time gives a rate */
     {"DRAM bytes", NULL, KM_UNIT_BYTES, COLUMN_IF_KNOWN},
-    {"FLOPs", NULL, KM_UNIT_FLOPS, COLUMN_IF_KNOWN}, /* where there is no time to give a rate */
     {"FLOP/s", "flops_per_second", KM_UNIT_FLOP_RATE, COLUMN_IF_KNOWN},
     {"DRAM", "dram_bytes_per_second", KM_UNIT_BANDWIDTH, COLUMN_IF_KNOWN},
     {"L2", NULL, KM_UNIT_BANDWIDTH, COLUMN_IF_KNOWN, 1},
@@ -73,7 +72,6 @@ static void add_row(struct document *document, struct table *table,
             figure_cell(work->bytes[KM_L1]),
             figure_cell(timed ? KM_NO_FIGURE : work->all_flops),
             figure_cell(timed ? KM_NO_FIGURE : dram),
-            figure_cell(km_known(work->seconds) ? KM_NO_FIGURE : work->all_flops),
             unit_figure_cell(km_per_second(work->all_flops, work), rate_unit(roofline->precision)),
             figure_cell(km_per_second(dram, work)),
             figure_cell(shows_l2 ? km_per_second(work->bytes[KM_L2], work) : KM_NO_FIGURE),

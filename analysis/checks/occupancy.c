@@ -121,11 +121,11 @@ static void check_achieved(struct km_checks *checks, const struct km_result *ker
     else if (gap < -CLOSE_OCCUPANCY && km_blocks_are_short(kernel))
         km_checks_add(checks, check, KM_EXPLAINED,
                       "short blocks: each lasts about %s, so an SM waits for new ones",
-                      km_show(km_block_seconds(kernel), KM_UNIT_SECONDS).text);
+                      KM_SECONDS(km_block_seconds(kernel)));
     else if (gap < -CLOSE_OCCUPANCY && work->seconds < KM_TINY_SECONDS)
         km_checks_add(checks, check, KM_EXPLAINED,
                       "the launch lasts only %s, of which the SMs spend much filling and emptying",
-                      km_show(work->seconds, KM_UNIT_SECONDS).text);
+                      KM_SECONDS(work->seconds));
     else if (gap < -CLOSE_OCCUPANCY)
         km_checks_add(checks, check, KM_EXPLAINED,
                       "a warp that ends before its block leaves its place empty, and a new block "

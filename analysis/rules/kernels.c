@@ -9,7 +9,7 @@
 
 #define WORD_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
 
-bool km_is_nvidia_name(const char *name)
+static bool is_nvidia_name(const char *name)
 {
     return strstr(name, "__") || strchr(name, '.');
 }
@@ -49,7 +49,7 @@ static const char *nearest_figure(const char *name)
 static bool check_word(const char *name, const char *letters, struct km_error *error)
 {
     return (*name && !name[strspn(name, letters)] && !strchr("0123456789", *name) &&
-            !km_is_nvidia_name(name)) ||
+            !is_nvidia_name(name)) ||
            km_fail(error, "\"%s\" cannot be a name; use letters, digits and single underscores",
                    name);
 }
@@ -147,7 +147,7 @@ bool km_user_rule_set(struct km_kernel_rules *set, struct km_evaluator *evaluato
 static bool check_name(const struct km_kernel_rules *set, const char *name, int line,
                        struct km_error *error)
 {
-    if (km_is_nvidia_name(name) || km_user_metric_find(set, name) != KM_UNKNOWN)
+    if (is_nvidia_name(name) || km_user_metric_find(set, name) != KM_UNKNOWN)
         return true;
     const char *nearest = nearest_figure(name);
     for (size_t i = 0; i < set->metric_count; i++)
@@ -223,7 +223,7 @@ static void add_needs(const struct km_formula *formula, struct km_rule_needs *ne
 {
     for (size_t i = 0; i < formula->name_count; i++) {
         const char *name = formula->names[i];
-        if (km_is_nvidia_name(name))
+        if (is_nvidia_name(name))
             *KM_APPEND(needs->names, needs->count) = name;
         needs->details |=
             strcasecmp(name, "host_bytes") == 0 || strcasecmp(name, "peer_bytes") == 0;

@@ -51,9 +51,6 @@ bool km_kernel_rules_check(struct km_kernel_rules *set, struct km_error *error);
 /* The index of the metric of that name, or KM_UNKNOWN. */
 int km_user_metric_find(const struct km_kernel_rules *set, const char *name);
 
-/* Whether a name in a formula is NVIDIA's. */
-bool km_is_nvidia_name(const char *name);
-
 /* The next "{name}" of an evidence text, or NULL. Its name is copied, and `*end` follows it. */
 const char *km_next_placeholder(const char *text, char name[128], const char **end);
 

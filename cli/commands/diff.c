@@ -1,10 +1,8 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "cli/grouping.h"
-#include "cli/message.h"
 #include "cli/recompile.h"
-#include "cli/save.h"
+#include "support/output.h"
 #include "views/changes.h"
 #include "views/chart/roofline.h"
 
@@ -20,7 +18,8 @@ static bool read_side(struct session *session, const char *const *file, bool liv
                        "%s is not whole, so its missing kernels would look as if they had been "
                        "removed; record, build or copy it again",
                        live ? "the run" : *file);
-    return grouping_check(session, profile) && session_analyse(session, profile, analysis) &&
+    return session_check_grouping(session, profile) &&
+           session_analyse(session, profile, analysis) &&
            build_ptx_only(session, false, profile, analysis);
 }
 
@@ -28,18 +27,17 @@ static int compare(struct session *session, struct km_analysis *base)
 {
     const struct options *options = session->options;
     /* It is a gate, whose answer must not depend on the format. */
-    const enum km_grouping grouping = grouping_for(session, false);
+    const enum km_grouping grouping = session_grouping(session, false);
     const struct km_view views[] = {km_view_of(base, grouping),
                                     km_view_of(&session->analysis, grouping)};
-    const double threshold =
-        options->diff.threshold.given ? options->diff.threshold.value : USUAL_THRESHOLD;
+    const double threshold = options->threshold.given ? options->threshold.value : USUAL_THRESHOLD;
     size_t count;
     struct km_pair *pairs = km_pair_kernels(&views[0], &views[1], &count);
     const struct change_counts counts =
         add_changes(&session->document, &views[0], &views[1], pairs, count, threshold);
     const char *save = options->output.save;
     if (save && (counts.regressions || !counts.compared || session->status) &&
-        is_same_file(save, options->files[0])) {
+        km_is_same_file(save, options->files[0])) {
         document_say(&session->document, BLOCK_ASIDE,
                      "%s is kept as it was, since the comparison failed", save);
         session->options->output.save = NULL;

@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/grouping.h"
 #include "views/chart/predictions.h"
 #include "views/predict/predictions.h"
 
@@ -25,11 +24,11 @@ static int run(struct session *session)
     size_t count = 0;
     session->wants_details = true;
     if (!ask(session, &targets, &count) || !session_load(session, KM_DESCRIBE, NULL) ||
-        !session_needs_launches(session) || !grouping_check(session, &session->profile))
+        !session_needs_launches(session) || !session_check_grouping(session, &session->profile))
         return session_fail(session);
     /* A launch belongs to a kernel, so that is what people then get. */
     const bool people = session->document.audience.people && !km_target_changes_launch(targets);
-    const struct km_view view = km_view_of(&session->analysis, grouping_for(session, people));
+    const struct km_view view = km_view_of(&session->analysis, session_grouping(session, people));
     struct km_projections projections;
     if (!km_predict_run(&view, targets, count, &projections, &session->error)) {
         session_refused(session, &session->analysis);

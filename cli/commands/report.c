@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/grouping.h"
 #include "views/chart/bars.h"
 #include "views/render/render.h"
 #include "views/report/answer.h"
@@ -34,9 +33,9 @@ static int run(struct session *session)
     session->finds = true;
     session->depth = KM_DEPTH_LINES;
     if (!session_load(session, KM_SELECT, NULL) || !session_needs_launches(session) ||
-        !grouping_check(session, &session->profile))
+        !session_check_grouping(session, &session->profile))
         return session_fail(session);
-    const enum km_grouping grouping = grouping_for(session, document->audience.people);
+    const enum km_grouping grouping = session_grouping(session, document->audience.people);
     const struct km_view view = km_view_by_stake(&session->analysis, grouping);
     /* Counters describe one launch shape. */
     const struct km_view shapes = km_grouping_mixes_shapes(grouping) || view.of_operators

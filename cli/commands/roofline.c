@@ -1,6 +1,5 @@
 #include "views/roofline.h"
 #include "cli/command.h"
-#include "cli/grouping.h"
 #include "views/chart/roofline.h"
 #include "views/instructions.h"
 
@@ -22,22 +21,23 @@ static int run(struct session *session)
     const bool instructions = options->chart.choices.instructions;
     session->wants_details = instructions;
     if (!names_check(options, &session->chosen, &session->error) ||
-        !session_load(session, KM_COMPARE, common) || !grouping_check(session, profile))
+        !session_load(session, KM_COMPARE, common) || !session_check_grouping(session, profile))
         return session_fail(session);
     const bool only_devices = !profile->kernel_count && !profile->function_count &&
                               session->analysis.device_count && !options->measure.program;
     if ((!only_devices || instructions) && !session_needs_launches(session))
         return session_fail(session);
-    const struct km_view view =
-        km_view_of(&session->analysis, grouping_for(session, session->document.audience.people));
+    const struct km_view view = km_view_of(
+        &session->analysis, session_grouping(session, session->document.audience.people));
     (instructions ? describe_instructions : describe_roofline)(&session->document, &view);
     if (options->measure.program)
         names_choose(options, &session->chosen);
     const int status = session_finish(session, STATUS_DONE);
     /* A chart is for people, whatever the format of the table. */
-    const struct km_view drawn = grouping_for(session, true) == KM_BY_OPERATOR && !view.of_operators
-                                     ? km_view_of(&session->analysis, KM_BY_OPERATOR)
-                                     : view;
+    const struct km_view drawn =
+        session_grouping(session, true) == KM_BY_OPERATOR && !view.of_operators
+            ? km_view_of(&session->analysis, KM_BY_OPERATOR)
+            : view;
     return session_drawn(session, draw(session, &drawn), status);
 }
 

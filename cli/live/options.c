@@ -22,7 +22,7 @@ static const char *const schedules[] = {"auto", "spread", "replay", NULL};
 
 #define AT(member) offsetof(struct measure_options, member)
 
-static const struct option_spec specs[] = {
+const struct option_spec measure_specs[] = {
     {"backend", "NAME", "cupti, ncu, or time for no counters (default: the best that works here)",
      parse_choice, AT(backend), .choices = backends},
     {"cache", "STATE", "warm leaves the caches alone (default); cold empties them before counting",
@@ -55,8 +55,6 @@ static const struct option_spec specs[] = {
     {"dry-run", NULL, "Say how the program would be measured, print ncu's command, and stop",
      parse_switch, AT(dry_run)},
     {0}};
-
-const struct option_group measure_group = {"Measuring", specs};
 
 static bool check_choices(const struct measure_options *options, struct km_plan *plan,
                           struct km_error *error)

@@ -22,7 +22,7 @@ struct measure_options {
 };
 
 /* The options that shape a run. --measure itself is the parser's, since it ends the options. */
-extern const struct option_group measure_group;
+extern const struct option_spec measure_specs[];
 
 /* What the command wants of a run. */
 struct measure_request {

@@ -241,5 +241,7 @@ bool km_ptxas_build(struct km_build *builds, size_t count, struct km_arena *aren
     struct work work = {PTHREAD_MUTEX_INITIALIZER, order, order + due, arena, error};
     km_run_in_threads(run_worker, &work, due < MOST_THREADS ? due : MOST_THREADS);
     free(order);
+    if (work.failed && error->fault == KM_UNAVAILABLE)
+        km_error_append(error, "; it comes with the CUDA toolkit, and must be on the PATH");
     return !work.failed;
 }
