@@ -331,7 +331,7 @@ static void see_signal(int signal_number)
     signals_seen++;
 }
 
-/* Says how often a signal arrives before the input ends. */
+/* Says how often a signal arrives before the input ends. It waits for the first. */
 static void count_signals(struct step *step)
 {
     sigaction(number_of(step),
@@ -340,6 +340,8 @@ static void count_signals(struct step *step)
     fflush(stdout);
     while (getchar() != EOF)
         continue;
+    for (int milliseconds = 0; !signals_seen && milliseconds < 30000; milliseconds++)
+        usleep(1000);
     printf("%d signals\n", (int)signals_seen);
 }
 
