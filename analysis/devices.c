@@ -1,6 +1,5 @@
 #include "analysis/devices.h"
 
-#include "devices/catalogue.h"
 #include "devices/match.h"
 #include "model/device.h"
 

@@ -1,7 +1,6 @@
 #include "cli/query.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/declaration.h"
 #include "collector/run/machine.h"

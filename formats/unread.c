@@ -1,5 +1,4 @@
 /* Kinds of file that kmodel knows but does not read, each with the way to one that it does. */
-#include <string.h>
 
 #include "formats/format.h"
 #include "support/text.h"

@@ -4,7 +4,6 @@
  */
 #include "support/ini.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <iniparser.h>

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/memory.h"
-
 /* Showing */
 
 /* Three significant digits, with no exponent in the usual range. */

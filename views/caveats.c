@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "model/device.h"
 #include "model/metrics/registry.h"
 #include "model/roofline/roofline.h"
 #include "views/describe.h"

@@ -1,7 +1,6 @@
 #include "views/changes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/profile/names.h"
 #include "model/unknown.h"

@@ -1,12 +1,10 @@
 #include "views/operators.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/operators.h"
 #include "model/device.h"
 #include "model/operators/work.h"
-#include "support/text.h"
 #include "views/describe.h"
 #include "views/rules.h"
 

@@ -4,7 +4,6 @@
 
 #include "analysis/operators.h"
 #include "support/text.h"
-#include "views/describe.h"
 
 enum { MOST_ROWS = 16, GAPS_IN_A_LINE = 3 };
 

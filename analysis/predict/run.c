@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "analysis/predict/shapes.h"
-#include "model/device.h"
 #include "model/operators/work.h"
 #include "model/unknown.h"
 #include "support/sort.h"

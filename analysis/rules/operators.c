@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/device.h"
 #include "support/text.h"
 
 /* The number after `prefix`, which moves past both, or -1. */

@@ -10,7 +10,6 @@
 #include "formats/ncu/metric.h"
 #include "model/metrics/launch.h"
 #include "model/metrics/registry.h"
-#include "model/metrics/tallies.h"
 #include "model/unknown.h"
 #include "support/memory.h"
 

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "model/device.h"
 #include "model/unknown.h"
 
 /* The ints of a launch and of compiled code. Each table ends with a NULL name. */

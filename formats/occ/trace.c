@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "formats/occ/kernel.h"
 #include "formats/occ/launches.h"
 
 static const char *const text_keys[] = {"name",  "process", "range",  "dims",

@@ -2,7 +2,6 @@
  */
 #include "model/prediction/prediction.h"
 
-#include "model/device.h"
 #include "model/prediction/parts.h"
 #include "model/prediction/product.h"
 #include "model/roofline/roofline.h"

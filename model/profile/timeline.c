@@ -1,7 +1,5 @@
 #include "model/profile/timeline.h"
 
-#include <string.h>
-
 #include "support/memory.h"
 #include "support/text.h"
 

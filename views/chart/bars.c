@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "model/device.h"
 #include "model/unknown.h"
 #include "support/text.h"
 #include "views/chart/knob.h"

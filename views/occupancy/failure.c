@@ -2,7 +2,6 @@
 
 #include "model/device.h"
 #include "support/text.h"
-#include "views/describe.h"
 
 struct failure {
     const char *error; /* as cudaGetErrorString() gives it */

@@ -6,7 +6,6 @@
 #include <zlib.h>
 
 #include "support/memory.h"
-#include "support/text.h"
 
 /* A browser unpacks this much in a few milliseconds. Higher levels take far longer for little. */
 enum { PACK_BYTES = 1 << 19, LEVEL = 4 };

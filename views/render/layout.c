@@ -1,6 +1,5 @@
 #include "views/render/layout.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "model/unknown.h"

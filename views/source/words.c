@@ -5,7 +5,6 @@
 
 #include "model/profile/names.h"
 #include "support/demangle.h"
-#include "support/text.h"
 
 enum { LONGEST_TEXT = 400, TAB = 4 };
 
