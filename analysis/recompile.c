@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { USUAL_BLOCK = 256 };
+
 /* A cubin is built again for its own architecture, which may be older than its GPU's. */
 static int architecture_of(const struct km_result *kernel)
 {
@@ -80,14 +82,21 @@ bool km_adopt_builds(const struct km_trials *trials, struct km_profile *profile)
 
 /* Caps */
 
+/* The best block, which is otherwise assumed, may be so large that no mild cap gains another. */
 static void add_caps(struct km_trials *trials, const struct km_result *kernel)
 {
+    struct km_trial *trial = &trials->items[trials->count - 1];
+    trial->launch = kernel->facts->launch;
+    trial->usual_block = kernel->facts->block_assumed && !km_kernel_bound(kernel->facts);
+    if (trial->usual_block)
+        memcpy(trial->launch.block, (int[]){USUAL_BLOCK, 1, 1}, sizeof trial->launch.block);
     const struct km_limits *sm = &kernel->gpu->limits;
     struct km_block block;
     if (!kernel->has_occupancy || km_kernel_refusal(kernel->facts, sm) != KM_ACCEPTED ||
-        !km_launch_block(&kernel->facts->launch, sm, &block))
+        !km_launch_block(&trial->launch, sm, &block))
         return;
-    for (int most = km_blocks_per_sm(sm, &block); --block.registers > 0;) {
+    trial->blocks_per_sm = km_blocks_per_sm(sm, &block);
+    for (int most = trial->blocks_per_sm; --block.registers > 0;) {
         const int blocks = km_blocks_per_sm(sm, &block);
         if (blocks > most)
             add_build(trials, kernel, block.registers);
@@ -123,10 +132,11 @@ bool km_check_trials(struct km_analysis *analysis, const struct km_trials *trial
                          : km_fail(error, "no kernel could be compiled");
 }
 
-struct km_occupancy km_build_occupancy(const struct km_result *kernel, const struct km_build *build)
+struct km_occupancy km_build_occupancy(const struct km_trial *trial, const struct km_build *build)
 {
+    const struct km_result *kernel = trial->kernel;
     const struct km_limits *sm = &kernel->gpu->limits;
-    struct km_launch launch = kernel->facts->launch;
+    struct km_launch launch = trial->launch;
     struct km_block block;
     launch.registers = build->launch.registers;
     const bool known = !build->complaint && kernel->has_occupancy &&
@@ -137,8 +147,7 @@ struct km_occupancy km_build_occupancy(const struct km_result *kernel, const str
 
 static bool gains(const struct km_trial *trial, const struct km_build *build)
 {
-    return km_build_occupancy(trial->kernel, build).blocks_per_sm >
-           trial->kernel->occupancy.blocks_per_sm;
+    return km_build_occupancy(trial, build).blocks_per_sm > trial->blocks_per_sm;
 }
 
 const struct km_build *km_free_build(const struct km_trials *trials, const struct km_trial *trial)

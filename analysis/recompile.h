@@ -9,6 +9,9 @@
 struct km_trial {
     const struct km_result *kernel;
     size_t first, count;
+    struct km_launch launch; /* the kernel's, with a usual block if its own is unknown */
+    int blocks_per_sm;       /* of that launch, with no cap */
+    bool usual_block;
 };
 
 /* Zeroed, it is empty. */
@@ -38,8 +41,7 @@ bool km_check_trials(struct km_analysis *analysis, const struct km_trials *trial
                      struct km_error *error);
 
 /* The kernel's occupancy with a build's resources. It is all 0 if the build failed. */
-struct km_occupancy km_build_occupancy(const struct km_result *kernel,
-                                       const struct km_build *build);
+struct km_occupancy km_build_occupancy(const struct km_trial *trial, const struct km_build *build);
 
 /* The capped build that holds the most blocks with no more spills than without; or NULL. */
 const struct km_build *km_free_build(const struct km_trials *trials, const struct km_trial *trial);

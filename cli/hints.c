@@ -75,6 +75,7 @@ static const char *const hints[][2] = {
     {"time_only",
      "`ncu --set full`, --measure, a trace with record_shapes=True or --expect would narrow it."},
     {"unknown_gpu", "Name it, or a file that describes it, with --from."},
+    {"usual_block", "--block sets another."},
     {"unknown_operator", "You can declare their work with --rules FILE.ini."},
     {"unlike_counted", "`kmodel report --launches` lists them."},
     {"waves_unknown", "; name one with --device"},

@@ -36,15 +36,15 @@ static void add_rows(struct document *document, struct table *table, const struc
     const struct km_build *plain = &trials->builds[trial->first];
     const size_t count = plain->complaint ? 1 : trial->count; /* then no cap is to blame */
     for (const struct km_build *build = plain; build < plain + count; build++) {
-        const struct km_occupancy occupancy = km_build_occupancy(kernel, build);
-        const bool gains = build->cap && occupancy.blocks_per_sm > kernel->occupancy.blocks_per_sm;
+        const struct km_occupancy occupancy = km_build_occupancy(trial, build);
+        const bool gains = build->cap && occupancy.blocks_per_sm > trial->blocks_per_sm;
         const bool is_free = gains && build->code.spill_bytes <= plain->code.spill_bytes;
         const bool known = !build->complaint && kernel->has_occupancy;
         const char *error =
             build->complaint ? document_text(document, "%s", build->complaint) : NULL;
         add_kernel_row(table, view->analysis, kernel,
                        (struct cell[]){
-                           text_cell(describe_dimensions(document, kernel->facts->launch.block)),
+                           text_cell(describe_dimensions(document, trial->launch.block)),
                            build->cap ? count_cell(build->cap) : text_cell("none"),
                            count_cell(build->cap ? build->cap : KM_UNKNOWN),
                            count_cell(!error),
@@ -78,8 +78,11 @@ static void advise(struct document *document, const struct km_view *view,
     const struct km_build *free_build = km_free_build(trials, trial);
     const struct km_build *best = free_build ? free_build : km_cheapest_build(trials, trial);
     const char *name = describe_kernel(document, view->analysis, kernel);
-    const int now = kernel->occupancy.blocks_per_sm;
-    const int then = best ? km_build_occupancy(kernel, best).blocks_per_sm : 0;
+    if (trial->usual_block || km_query_launches(&view->analysis->query) > 1)
+        name = document_text(document, "%s in blocks of %s threads", name,
+                             describe_dimensions(document, trial->launch.block));
+    const int now = trial->blocks_per_sm;
+    const int then = best ? km_build_occupancy(trial, best).blocks_per_sm : 0;
     struct block *said;
     if (free_build)
         said = document_record(document, LIST_ADVICE, "free_cap", kernel,
@@ -122,6 +125,12 @@ static bool needs_no_cap(const struct km_result *kernel, const void *trials)
 {
     const struct km_trial *trial = trial_of(kernel, trials);
     return trial && trial->count == 1 && kernel->has_occupancy;
+}
+
+static bool has_usual_block(const struct km_result *kernel, const void *trials)
+{
+    const struct km_trial *trial = trial_of(kernel, trials);
+    return trial && trial->usual_block;
 }
 
 struct refusal {
@@ -185,6 +194,9 @@ void describe_trials(struct document *document, const struct km_view *view,
         if (tried_caps(trials, &trials->items[i]))
             advise(document, view, trials, &trials->items[i]);
     note_refusals(document, view, trials);
+    note_kernels(
+        document, view, has_usual_block, trials, "usual_block",
+        "which caps gain a block depends on the block size, so these are for 256 threads.");
     note_kernels(document, view, needs_no_cap, trials, "needs_no_cap",
                  "fewer registers would gain no block, so no cap was tried.");
     note_kernels(document, view, lacks_ptx, trials, "no_ptx", "there is no PTX to compile again.");

@@ -211,7 +211,7 @@ static void find_spans(const struct km_profile *profile, struct km_projections *
     projections->transfers = projections->span - projections->idle - exposed;
     const double all_kernels = traced_seconds(profile);
     /* Another GPU or clock changes the kernels that were left out too. Another launch does not. */
-    const bool all_chosen = projections->measured > 0.99 * all_kernels;
+    const bool all_chosen = projections->view->analysis->count >= profile->kernel_count;
     for (struct km_projection *it = projections->items;
          it < projections->items + projections->count; it++) {
         const struct km_target *target = it->target;

@@ -150,3 +150,12 @@ def test_what_is_missing_is_named():
     Path("bad.ptx").write_text(ptx().read_text().replace("fma.rn.f32", "fmx.rn.f32"))
     assert "fmx" in kmodel("occupancy", "bad.ptx").stderr
     kmodel("occupancy", "bad.ptx", "--block", "256", "--min-occupancy", "1", status=1)
+
+
+def test_without_a_block_the_caps_are_those_of_a_usual_one():
+    lines = ptx().read_text().splitlines()
+    Path("free.ptx").write_text("\n".join(line for line in lines if not line.startswith(".m")))
+    unknown = recompiled("free.ptx", "--kernel", "roomy")
+    assert any(row["cap"] for row in unknown["recompiled"])
+    assert unknown["recompiled"] == recompiled("free.ptx", *ROOMY)["recompiled"]
+    assert "usual_block" in [caveat["code"] for caveat in unknown["caveats"]]
