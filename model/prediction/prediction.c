@@ -234,8 +234,8 @@ static enum km_bound bound_of(const struct km_forecast *forecast, const struct k
     return forecast->basis == KM_BY_UNITS ? KM_BOUND_LATENCY : KM_BOUND_UNKNOWN;
 }
 
-struct km_forecast km_predict(const struct km_demand *demand, const struct km_site *from,
-                              const struct km_site *to)
+static struct km_forecast predict_as_given(const struct km_demand *demand,
+                                           const struct km_site *from, const struct km_site *to)
 {
     struct km_forecast forecast = {.seconds = NAN, .low = NAN, .high = NAN};
     forecast.basis = basis_of(demand, from, to);
@@ -260,5 +260,19 @@ struct km_forecast km_predict(const struct km_demand *demand, const struct km_si
         find_interval(demand, from, to, &ratios, &forecast);
     }
     forecast.bound = bound_of(&forecast, to);
+    return forecast;
+}
+
+struct km_forecast km_predict(const struct km_demand *demand, const struct km_site *from,
+                              const struct km_site *to)
+{
+    struct km_forecast forecast = predict_as_given(demand, from, to);
+    /* A busy pipe that the input does not name may be the FP32 one, whose width varies. */
+    if (!km_known(demand->share[KM_PART_FP32]) && !km_known(demand->flops[KM_FP32]) &&
+        forecast.from.busy[KM_PART_OTHER_PIPES] > 0.3 * demand->seconds) {
+        struct km_demand named = *demand;
+        named.share[KM_PART_FP32] = demand->sm_share;
+        km_reach(&forecast, predict_as_given(&named, from, to).seconds);
+    }
     return forecast;
 }

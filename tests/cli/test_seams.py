@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from compilers import nvcc
 from harness import document, kmodel, rows
-from runs import dram, instructions, kernel, run
+from runs import busy, dram, instructions, kernel, run
 from traces import A100, Tensor, Trace
 
 
@@ -123,3 +123,11 @@ def test_a_tiny_product_does_not_slow_down_as_the_whole_gpu_does():
     path = Trace().call("aten::mm", Tensor(32, 64), Tensor(64, 32), each=6).save(Path("t.json"))
     (row,) = document("predict", path, "--device", "l4")["predictions"]
     assert row["seconds"] < 6e-6 * (2048 * 1410) / (1024 * 2040)
+
+
+def test_an_unnamed_pipe_may_be_the_fp32_one():
+    """A T4 has 40 SMs of 64 FP32 lanes at 1590 MHz, and an H100 has 132 of 128 at 1980 MHz."""
+    path = run(kernel("k", 10e-3, busy(sm=97, memory=10)))
+    (row,) = document("predict", path, "--device", "h100")["predictions"]
+    by_sms = 10e-3 * (40 * 1590) / (132 * 1980)
+    assert row["low_seconds"] < 1.1 * by_sms / 2 and by_sms < row["high_seconds"]
