@@ -271,6 +271,7 @@ static unsigned doubts_of(const struct km_demand *demand, const struct km_predic
     const bool doubts[KM_DOUBTS] = {
         [KM_DOUBT_TIME_ONLY] = forecast->basis == KM_BY_TIME ||
                                (product && !(before[KM_PART_FP32] + before[KM_PART_TENSOR] > 0)),
+        [KM_DOUBT_WHOLE_GPU] = prediction->kernel->facts->launch.sm_count > 0 && from != to,
         [KM_DOUBT_MIXED] = prediction->kernel->roofline->mixed,
         [KM_DOUBT_PRODUCT] = product && from != to,
         [KM_DOUBT_PRODUCT_SHARE] =

@@ -39,6 +39,7 @@ enum km_doubt {
     KM_DOUBT_SPILLS,
     KM_DOUBT_SHARED_KEPT,
     KM_DOUBT_UNTESTED,
+    KM_DOUBT_WHOLE_GPU,
     KM_DOUBTS
 };
 

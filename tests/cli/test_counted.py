@@ -54,6 +54,9 @@ def test_a_green_context_is_judged_on_its_own_sms():
         assert entry["occupancy"]["waves"] == 1 and not result["findings"]
         assert entry["roofline"]["fraction_of_roof"] == pytest.approx(0.8)
         assert result["devices"][0]["sm_count"] == 132
+        for target, whole in (["--device", "a100"], True), (["--clock", 1200], False):
+            (row,) = document("predict", path, *target)["predictions"]
+            assert ("whole_gpu" in row["caveats"]) == whole
         (moved,) = document("occupancy", path, "--device", "t4")["kernels"]
         assert moved["occupancy"]["waves"] == pytest.approx(192 / (40 * 4))
         assert "own_sms" in [caveat["code"] for caveat in document("occupancy", path)["caveats"]]

@@ -56,6 +56,8 @@ static const struct {
                          "compiler may spill, which can cost more than the warps gain."},
     [KM_DOUBT_SHARED_KEPT] = {"shared_kept",
                               "a block is taken to keep its shared memory, whatever its size."},
+    [KM_DOUBT_WHOLE_GPU] = {"whole_gpu", "the launch was given only some of its GPU's SMs, and the "
+                                         "prediction is for all the SMs of the target."},
     [KM_DOUBT_UNTESTED] = {"untested_architecture",
                            "the model has not been held against measurements from Blackwell or "
                            "later, so the interval may be too narrow."},
