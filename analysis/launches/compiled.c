@@ -112,12 +112,11 @@ static void offer(struct choice *choice, const struct km_function *function, int
 static void add_without_cubin(const struct km_launch_plan *plan, const struct km_function *function,
                               const struct choice *choice, int device)
 {
-    static const struct km_code no_triton = {
-        .triton = true, .stack_bytes = KM_UNKNOWN, .spill_bytes = KM_UNKNOWN};
     const struct km_source *source = &plan->analysis->profile->sources[function->source];
-    const struct km_code *absent =
-        km_text_equal(source->format, KM_LOG_FORMAT) ? NULL : &km_unknown_code;
-    absent = function->code.triton ? &no_triton : absent;
+    struct km_code *none = km_arena_copy(&plan->analysis->arena, &km_unknown_code, 1, sizeof *none);
+    none->triton = function->code.triton;
+    none->suffix = function->code.suffix;
+    const struct km_code *absent = km_text_equal(source->format, KM_LOG_FORMAT) ? NULL : none;
     absent = function->code.refusal ? &function->code : absent; /* so nothing was built */
     add_launch(plan, function, km_unknown_launch,
                choice->function ? &choice->function->code : absent, device);

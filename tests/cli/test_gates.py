@@ -310,3 +310,12 @@ def test_a_log_cannot_rule_out_tensor_memory():
         assert ("at most 100%" in kmodel("occupancy", "saved.occ").stdout) == status
     kmodel("occupancy", "build.log", *gate, "--tmem", 0)
     kmodel("occupancy", "build.log", "--block", 1024, "--min-occupancy", 50)
+
+
+def test_code_for_one_architecture_is_not_promised_to_compile_for_another():
+    def cure(built, device):
+        return kmodel("occupancy", compiled(256, built), "--device", device, status=1).stdout
+
+    assert "code=sm_100a, unless it uses instructions" in cure("90a", "b200")
+    assert "code=sm_75, unless" in cure("90a", "t4")
+    assert "code=sm_75\n" in cure(80, "t4")

@@ -12,6 +12,22 @@ static const char bad_configuration[] = "invalid configuration argument";
 static const char bad_cluster[] =
     "a kernel launch error has occurred due to cluster misconfiguration";
 
+/* `code` has the suffix of the code that the file does hold. */
+static const char *cure_for_no_code(struct document *d, const struct km_result *kernel)
+{
+    const struct km_code *code = kernel->facts->code;
+    const int capability = kernel->gpu->compute_capability;
+    const char *suffix = code->suffix && capability >= 90 ? "a" : "";
+    if (code->triton)
+        return "run the program on that GPU, for which Triton compiles its own code";
+    return document_text(d, "compile with -gencode arch=compute_%d%s,code=sm_%d%s%s", capability,
+                         suffix, capability, suffix,
+                         code->suffix
+                             ? ", unless it uses instructions that this GPU lacks, such as "
+                               "wgmma or tcgen05"
+                             : "");
+}
+
 static struct failure refused(struct document *d, const struct km_result *kernel,
                               const struct km_device *device, enum km_refusal refusal)
 {
@@ -20,13 +36,9 @@ static struct failure refused(struct document *d, const struct km_result *kernel
     const double cluster = km_volume(launch->cluster);
     switch (refusal) {
     case KM_NO_CODE:
-        return (struct failure){
-            "no kernel image is available for execution on the device",
-            "the file has neither a cubin nor PTX that this GPU can load",
-            kernel->facts->code->triton
-                ? "run the program on that GPU, for which Triton compiles its own code"
-                : document_text(d, "compile with -gencode arch=compute_%d,code=sm_%d",
-                                device->compute_capability, device->compute_capability)};
+        return (struct failure){"no kernel image is available for execution on the device",
+                                "the file has neither a cubin nor PTX that this GPU can load",
+                                cure_for_no_code(d, kernel)};
     case KM_NOT_COMPILED:
         return (struct failure){
             NULL, document_text(d, "the compiler refused it: %s", kernel->facts->code->refusal),
