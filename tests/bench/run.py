@@ -234,7 +234,11 @@ def profiles():
         )
         peer = python(JSON_LOAD, "trace.json")
         compare(
-            f"A trace of {size / 1e6:,.0f} MB", ["report", "trace.json"], "`json.load`", peer, 5 if size > 1e8 else 2
+            f"A trace of {size / 1e6:,.0f} MB",
+            ["report", "trace.json"],
+            "`json.load`",
+            peer,
+            5 if size > 1e8 else 2,
         )
     for launches in (10_000, 100_000):
         make_profiles.write_export(Path("profile"), launches)

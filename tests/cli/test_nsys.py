@@ -53,8 +53,8 @@ def test_real_export():
         FROM CUPTI_ACTIVITY_KIND_KERNEL k JOIN StringIds ON id = mangledName
         JOIN CUPTI_ACTIVITY_KIND_RUNTIME call USING (correlationId)"""):
         path = "/".join(name for start, end, name in ranges if start <= called < (end or 1e99))
-        launches[path, *shape] += 1
-        seconds[path, *shape] += duration / 1e9
+        launches[(path, *shape)] += 1
+        seconds[(path, *shape)] += duration / 1e9
 
     found = document("roofline", corpus(REAL))
     for kernel in found["kernels"]:

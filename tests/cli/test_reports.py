@@ -17,7 +17,7 @@ def expected_kernels(name):
     kernels = defaultdict(list)
     for row in tsv(corpus("ncu-rep/expected.tsv")):
         if row["file"] == Path(name).name and row["registers"]:
-            kernels[row["kernel"], *(int(row[key]) for key in SHAPE)].append(row)
+            kernels[(row["kernel"], *(int(row[key]) for key in SHAPE))].append(row)
     return kernels
 
 
